@@ -1,0 +1,62 @@
+"""The command line: thin commands over the library, which they import only when they run."""
+
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+from typer.main import get_command_from_info
+from typer.models import CommandInfo
+
+from kcat import __version__
+
+_COMMANDS = {
+    "Train and recognise": ["train", "decode", "listen", "info"],
+    "Evaluate": ["score", "sigtest", "compare", "crossval"],
+    "Prepare data": ["make-db", "convert", "segment", "mix", "synth", "fetch"],
+    "Train stage by stage": ["extract-feats", "estimate-ica", "kmeans-init", "train-hmm"],
+}
+"""The commands under each heading of the help. `make-db` is `make_db` in `commands/make_db.py`."""
+
+_HEADINGS = {name: heading for heading, names in _COMMANDS.items() for name in names}
+
+
+class _LazyGroup(TyperGroup):
+    """Builds only the command that runs."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(_HEADINGS)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in _HEADINGS:
+            from kcat.core.errors import unknown
+
+            ctx.fail(str(unknown("command", cmd_name, _HEADINGS)))
+        identifier = cmd_name.replace("-", "_")
+        function = getattr(import_module(f"kcat.cli.commands.{identifier}"), identifier)
+        info = CommandInfo(cmd_name, callback=function, rich_help_panel=_HEADINGS[cmd_name])
+        return get_command_from_info(info, pretty_exceptions_short=True, rich_markup_mode="rich")
+
+
+app = typer.Typer(
+    cls=_LazyGroup,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"kcat {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def kcat(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Learn to recognise everyday sounds from a few labelled examples."""

@@ -1,0 +1,35 @@
+"""Arguments and options that several commands take, so that all name them alike."""
+
+from pathlib import Path
+from typing import Annotated, TypeAlias
+
+import typer
+
+Source: TypeAlias = Annotated[
+    Path,
+    typer.Argument(metavar="SOURCE", help="Class folders, a label table, or audio with labels."),
+]
+Inputs: TypeAlias = Annotated[
+    list[Path],
+    typer.Argument(metavar="INPUT...", help="Audio files, folders, tables or a feature archive."),
+]
+ModelFile: TypeAlias = Annotated[Path, typer.Argument(metavar="MODEL", help="The model file.")]
+Feats: TypeAlias = Annotated[Path, typer.Argument(metavar="FEATS.h5", help="The feature archive.")]
+Labels: TypeAlias = Annotated[
+    Path, typer.Argument(metavar="LABELS", help="The source that picks and labels the examples.")
+]
+Output: TypeAlias = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="FILE", help="Write here, not to standard output."),
+]
+DictFile: TypeAlias = Annotated[
+    Path | None,
+    typer.Option("--dict", metavar="DICT", help="A table that maps variants to classes."),
+]
+Seed: TypeAlias = Annotated[int, typer.Option(min=0, help="Seeds every random choice.")]
+Channel: TypeAlias = Annotated[
+    int | None, typer.Option(min=0, help="Use this channel alone; the first is 0.")
+]
+SkipBad: TypeAlias = Annotated[
+    bool, typer.Option("--skip-bad", help="Leave out unreadable audio files, and name them.")
+]

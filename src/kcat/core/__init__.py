@@ -1,0 +1,1 @@
+"""Values, errors and numerics that every layer shares."""

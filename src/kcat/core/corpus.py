@@ -1,0 +1,97 @@
+"""Recordings, the labelled spans in them, and the events that a decoder finds."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+OTHERS = "others"
+"""The background class."""
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """A sound that was heard from `onset` to `offset`, in seconds."""
+
+    onset: float
+    offset: float
+    label: str
+    confidence: float = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """One row of a source or a hypothesis: a whole recording, or a timed part of one.
+
+    A span with no times is the whole recording. In a timed corpus, a span with neither times
+    nor label stands for a recording in which nothing happens.
+    """
+
+    name: str
+    """The recording, as the source names it."""
+    path: Path
+    """Where its audio is, absolute. The file need not exist for scoring."""
+    label: str | None = None
+    onset: float | None = None
+    offset: float | None = None
+    group: str | None = None
+    fold: str | None = None
+    confidence: float | None = None
+    origin: str = ""
+    """`file:line` of the row, for messages."""
+
+    @property
+    def times(self) -> tuple[float, float] | None:
+        return None if self.onset is None or self.offset is None else (self.onset, self.offset)
+
+    @property
+    def where(self) -> str:
+        """The row if there is one, else the file: how a message points at this span."""
+        return self.origin or str(self.path)
+
+
+@dataclass(frozen=True, slots=True)
+class Recording:
+    """An audio file, with every span that a corpus has in it."""
+
+    name: str
+    path: Path
+    spans: tuple[Span, ...]
+
+    @property
+    def group(self) -> str:
+        """What no split may separate: the spans' group, or else the recording itself."""
+        return self.spans[0].group or self.name
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """The spans of a source or a hypothesis, sorted so that file order never matters."""
+
+    spans: tuple[Span, ...]
+    origin: str = ""
+    """The source as the user named it, for messages."""
+    timed: bool = False
+    """The source has onsets and offsets, so time that no label covers is `others`."""
+    events: bool = False
+    """The source calls itself a list of events (`event_label`), not labels of given spans."""
+
+    def __post_init__(self) -> None:
+        ordered = sorted(
+            self.spans, key=lambda s: (s.name, s.onset or 0.0, s.offset or 0.0, s.label or "")
+        )
+        object.__setattr__(self, "spans", tuple(ordered))
+
+    @cached_property
+    def recordings(self) -> tuple[Recording, ...]:
+        by_name: dict[str, list[Span]] = {}
+        for span in self.spans:
+            by_name.setdefault(span.name, []).append(span)
+        return tuple(Recording(name, own[0].path, tuple(own)) for name, own in by_name.items())
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(sorted({span.label for span in self.spans if span.label is not None}))
+
+    def with_spans(self, spans: Iterable[Span]) -> "Corpus":
+        return replace(self, spans=tuple(spans))

@@ -1,0 +1,159 @@
+"""Feature archives: the frames of whole recordings in one matrix, and the source's own rows."""
+
+import math
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from kcat.core.arrays import Floats, Ints
+from kcat.core.corpus import Corpus, Recording, Span
+from kcat.core.errors import KcatError
+from kcat.core.frontend import FrontEnd
+from kcat.core.names import NameIndex
+from kcat.io import hdf5
+
+KIND = "features"
+_BLOCK = 8192
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """A corpus in columns. An absent text is empty and an absent time is NaN."""
+
+    ids: tuple[str, ...]
+    labels: tuple[str, ...]
+    groups: tuple[str, ...]
+    folds: tuple[str, ...]
+    onsets: tuple[float, ...]
+    offsets: tuple[float, ...]
+    timed: bool
+    events: bool
+
+
+@dataclass(frozen=True)
+class _Index:
+    front_end: FrontEnd
+    ids: tuple[str, ...]
+    paths: tuple[str, ...]
+    """The audio, relative to the archive's folder."""
+    offsets: Ints
+    """Recording i has the frames from offsets[i] to offsets[i + 1]."""
+    durations: Floats
+    rows: _Rows
+    skipped: tuple[str, ...] = ()
+    """Why each recording that `--skip-bad` left out was bad."""
+
+
+class Archive:
+    """An archive on disk. Frames are read when asked for, by any number of processes."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with hdf5.opened(path) as file:
+            hdf5.require_kind(path, file, [KIND], "a feature archive")
+            self._index = index = hdf5.get(file, _Index)
+            self.dimension: int = file["frames"].shape[1]
+            self._address: int | None = file["frames"].id.get_offset()
+        self.front_end, self.ids, self.skipped = index.front_end, index.ids, index.skipped
+        self.durations, self.lengths = index.durations, np.diff(index.offsets)
+
+    def read(self, index: int, start: int = 0, stop: int | None = None) -> Floats:
+        """Frames `start` to `stop` of one recording, shape (frames, dimension)."""
+        first, last, _ = slice(start, stop).indices(int(self.lengths[index]))
+        row, count = int(self._index.offsets[index]) + first, last - first
+        if self._address is None:  # repacked in chunks by another tool
+            with hdf5.opened(self.path) as file:
+                return np.asarray(file["frames"][row : row + count])
+        # The matrix is contiguous, so a plain read needs no HDF5 handle, which a fork would share.
+        address = self._address + 4 * row * self.dimension
+        return np.fromfile(self.path, "<f4", count * self.dimension, offset=address).reshape(
+            count, self.dimension
+        )
+
+    def blocks(self, index: int) -> Iterator[Floats]:
+        for start in range(0, self.lengths[index], _BLOCK):
+            yield self.read(index, start, start + _BLOCK)
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        """The source that the archive was made from."""
+        rows, paths = self._index.rows, dict(zip(self.ids, self._paths, strict=True))
+        times = ([None if math.isnan(t) else t for t in ts] for ts in (rows.onsets, rows.offsets))
+        spans = (
+            Span(name, paths[name], label or None, onset, offset, group or None, fold or None)
+            for name, label, group, fold, onset, offset in zip(
+                rows.ids, rows.labels, rows.groups, rows.folds, *times, strict=True
+            )
+        )
+        return Corpus(tuple(spans), str(self.path), rows.timed, rows.events)
+
+    def find(self, recording: Recording) -> int:
+        """The index of a recording: the same file, or else, where files have moved, its name."""
+        if (index := self._by_path.get(os.path.realpath(recording.path))) is not None:
+            return index
+        name = self._by_name.find(recording.name)
+        index = None if name is None else self._by_id[name]
+        if index is None or (recording.path.exists() and self._paths[index].exists()):
+            where = recording.spans[0].where
+            raise KcatError(f"{where}: {self.path} has no features for {recording.name}")
+        return index
+
+    @cached_property
+    def _paths(self) -> list[Path]:
+        folder = self.path.resolve().parent
+        return [Path(os.path.normpath(folder / path)) for path in self._index.paths]
+
+    @cached_property
+    def _by_path(self) -> dict[str, int]:
+        return {str(path): index for index, path in enumerate(self._paths)}
+
+    @cached_property
+    def _by_id(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.ids)}
+
+    @cached_property
+    def _by_name(self) -> NameIndex:
+        return NameIndex(self.ids, str(self.path))
+
+
+def write_archive(
+    path: Path,
+    front_end: FrontEnd,
+    corpus: Corpus,
+    *,
+    lengths: list[int],
+    durations: list[float],
+    dimension: int,
+    frames: Iterable[Floats],
+    skipped: tuple[str, ...] = (),
+) -> None:
+    """Write the frames of `corpus.recordings`, which come in order, in blocks of any size."""
+    spans, folder = corpus.spans, path.resolve().parent
+    index = _Index(
+        front_end,
+        ids=tuple(recording.name for recording in corpus.recordings),
+        paths=tuple(os.path.relpath(os.path.realpath(r.path), folder) for r in corpus.recordings),
+        offsets=np.cumsum([0, *lengths]),
+        durations=np.array(durations),
+        rows=_Rows(
+            ids=tuple(span.name for span in spans),
+            labels=tuple(span.label or "" for span in spans),
+            groups=tuple(span.group or "" for span in spans),
+            folds=tuple(span.fold or "" for span in spans),
+            onsets=tuple(math.nan if span.onset is None else span.onset for span in spans),
+            offsets=tuple(math.nan if span.offset is None else span.offset for span in spans),
+            timed=corpus.timed,
+            events=corpus.events,
+        ),
+        skipped=skipped,
+    )
+    with hdf5.create(path, KIND) as file:
+        hdf5.put(file, index)
+        matrix, row = file.create_dataset("frames", (sum(lengths), dimension), "<f4"), 0
+        for block in frames:
+            matrix[row : row + len(block)] = block
+            row += len(block)

@@ -1,0 +1,50 @@
+"""Writing so that a reader finds the old file or the new one, never a part."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from secrets import token_hex
+from typing import TextIO
+
+from kcat.core.errors import KcatError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a temporary name, which becomes `path` if the block ends well."""
+    target = path.resolve()
+    if target.exists() and not target.is_file():
+        raise KcatError(f"{path}: cannot write it: it exists and is no regular file")
+    partial = target.with_name(f".{token_hex(6)}.partial")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        yield partial
+        with partial.open("rb") as written:
+            os.fsync(written.fileno())
+        partial.replace(target)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else error
+        raise KcatError(f"{path}: cannot write it: {cause}") from error
+    finally:
+        if partial.exists():
+            partial.unlink()
+
+
+@contextmanager
+def text_output(path: Path | None) -> Iterator[TextIO]:
+    """A UTF-8 text file that appears when whole, or standard output."""
+    if path is None:
+        yield sys.stdout
+    elif path.is_char_device() or path.is_fifo():
+        with path.open("w", encoding="utf-8", newline="") as device:
+            yield device
+    else:
+        with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+            yield file
+
+
+def write_text(path: Path | None, text: str) -> None:
+    with text_output(path) as file:
+        file.write(text)

@@ -1,0 +1,1 @@
+"""Comparing hypotheses with references."""

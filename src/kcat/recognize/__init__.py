@@ -1,0 +1,1 @@
+"""Running front ends and models over recordings and streams."""

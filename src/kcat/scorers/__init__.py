@@ -1,0 +1,1 @@
+"""From frames to scores: mixtures, neighbours and networks."""

@@ -1,0 +1,1 @@
+"""From scores to segments: graphs and the one Viterbi search."""

@@ -1,0 +1,1 @@
+"""Finding borders without a model."""
