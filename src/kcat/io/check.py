@@ -1,0 +1,59 @@
+"""Checking a corpus against the headers of its audio, before any long work starts."""
+
+from dataclasses import replace
+
+from kcat.core import progress
+from kcat.core.corpus import Corpus, Recording, Span
+from kcat.core.errors import BadAudio, KcatError
+from kcat.io.audio import probe
+
+OVERHANG = 0.05
+"""Seconds by which a label may end past its audio: rounding, or one frame of a lossy codec."""
+
+
+def check_audio(
+    corpus: Corpus, *, skip_bad: bool = False
+) -> tuple[Corpus, dict[str, float], list[str]]:
+    """The corpus fitted to its audio, each recording's seconds, and why any was left out.
+
+    Only headers are read, so damage inside a file still raises `BadAudio` when it is decoded.
+    """
+    durations: dict[str, float] = {}
+    faults: list[str] = []
+    with progress.task("checking audio", len(corpus.recordings)) as advance:
+        for recording in corpus.recordings:
+            try:
+                durations[recording.name] = probe(recording.path).duration
+            except BadAudio as error:
+                faults.append(str(error))
+            advance(1)
+    if faults and not (skip_bad and durations):
+        raise bad_files(faults, len(corpus.recordings))
+    good = (fit_spans(r, durations[r.name]) for r in corpus.recordings if r.name in durations)
+    return corpus.with_spans(span for r in good for span in r.spans), durations, faults
+
+
+def bad_files(faults: list[str], total: int) -> BadAudio:
+    """One error that lists every bad file among `total`."""
+    if total == 1:
+        return BadAudio(faults[0])
+    hint = " (--skip-bad leaves them out)" if len(faults) < total else ""
+    heading = f"{len(faults)} of {total} audio files cannot be used{hint}:"
+    return BadAudio("\n  ".join([heading, *faults]))
+
+
+def fit_spans(recording: Recording, duration: float) -> Recording:
+    """Clip labels that end just past `duration` seconds, and refuse those that lie further out."""
+
+    def fit(span: Span) -> Span:
+        if span.times is None or span.times[1] <= duration:
+            return span
+        onset, offset = span.times
+        if onset > duration or offset > duration + OVERHANG:
+            raise KcatError(
+                f"{span.where}: the span from {onset:.3f} to {offset:.3f} s runs past the end "
+                f"of {recording.name}, which is {duration:.3f} s long"
+            )
+        return replace(span, offset=duration)
+
+    return replace(recording, spans=tuple(map(fit, recording.spans)))
