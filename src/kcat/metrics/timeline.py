@@ -1,0 +1,50 @@
+"""Exact arithmetic on intervals, for any number of tracks at once."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kcat.core.arrays import Bools, Floats, Ints
+
+
+class Intervals(NamedTuple):
+    """Three columns of equal length. Intervals on different tracks never meet."""
+
+    track: Ints
+    onset: Floats
+    offset: Floats
+
+    def select(self, which: Bools | Ints) -> "Intervals":
+        return Intervals(self.track[which], self.onset[which], self.offset[which])
+
+
+class Timeline:
+    """Two sets of intervals, cut at every border into pieces in which nothing changes.
+
+    Piece i runs from border i to the next. One that joins two tracks is covered by nothing.
+    """
+
+    def __init__(self, first: Intervals, second: Intervals) -> None:
+        tracks = np.concatenate([first.track, first.track, second.track, second.track])
+        times = np.concatenate([first.onset, first.offset, second.onset, second.offset])
+        order = np.lexsort((times, tracks))
+        tracks, times = tracks[order], times[order]
+        self.pieces = Intervals(tracks[:-1], times[:-1], times[1:])
+        self.lengths: Floats = np.where(tracks[1:] == tracks[:-1], np.diff(times), 0.0)
+        rank = np.empty_like(order)
+        rank[order] = np.arange(len(order))
+        self._borders = [own.reshape(2, -1) for own in np.split(rank, [2 * len(first.track)])]
+
+    def depth(self, side: int) -> Ints:
+        """For each piece, how many intervals of the first (0) or second (1) set cover it."""
+        steps = np.zeros(len(self.lengths) + 1, np.int64)
+        onsets, offsets = self._borders[side]
+        steps[onsets], steps[offsets] = 1, -1
+        return np.where(self.lengths > 0, steps.cumsum()[:-1], 0)
+
+    def within(self, side: int, values: Floats | Bools) -> Floats:
+        """For each interval of the first (0) or second (1) set, the sum of its pieces' values."""
+        running = np.concatenate([[0.0], values.cumsum()])
+        onsets, offsets = self._borders[side]
+        sums: Floats = running[offsets] - running[onsets]
+        return sums
