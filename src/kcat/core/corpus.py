@@ -39,6 +39,8 @@ class Span:
     confidence: float | None = None
     origin: str = ""
     """`file:line` of the row, for messages."""
+    extra: tuple[str | float | None, ...] = ()
+    """The values of further columns, such as a decoder's runners-up."""
 
     @property
     def times(self) -> tuple[float, float] | None:
