@@ -59,7 +59,7 @@ def test_sed_evals_own_examples(data, files):
     recordings = {}
     for side, file in enumerate(files):
         for line in (data / "sed-eval" / file).read_text().splitlines():
-            *name, onset, offset, label = line.split()
+            *name, onset, offset, label = line.strip().split("\t")
             pair = recordings.setdefault(tuple(name[:1]), ([], []))
             pair[side].append(Event(float(onset), float(offset), label))
     assert_equals_sed_eval(list(recordings.values()))

@@ -1,0 +1,53 @@
+from typing import Annotated
+
+import typer
+
+from kcat.cli.command import command
+from kcat.cli.options import DictFile, Output, Seed
+from kcat.cli.scoring import Collar, Format, Formats, Hypotheses, Mode, OnsetOnly, Reference
+
+
+@command(reads=["reference", "hypotheses", "dictionary"], writes=["output"])
+def compare(
+    reference: Reference,
+    hypotheses: Hypotheses,
+    dictionary: DictFile = None,
+    grid: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="METRIC",
+            help="A two-way table of this metric, for systems named ROW-COLUMN. Repeat for more.",
+        ),
+    ] = None,
+    transpose: Annotated[
+        bool, typer.Option("--transpose", help="Swap the grid's rows and columns.")
+    ] = False,
+    format: Format = Formats.text,
+    mode: Mode = None,
+    collar: Collar = 0.2,
+    onset_only: OnsetOnly = False,
+    seed: Seed = 0,
+    output: Output = None,
+) -> None:
+    """Show several systems' results in one table.
+
+    A system is named after its file, or after the part of its path that sets it apart.
+
+    Example: kcat compare db/test.tsv exp/*/hyp.tsv --grid ERR --format markdown
+    """
+    from kcat.io.atomic import write_text
+    from kcat.report.comparison import grid_table, results_table
+    from kcat.report.evaluate import evaluate
+    from kcat.report.table import render
+
+    results = evaluate(
+        reference,
+        hypotheses,
+        dictionary=dictionary,
+        mode=mode,
+        collar=collar,
+        onset_only=onset_only,
+        seed=seed,
+    )
+    grids = [grid_table(results, metric, transpose=transpose) for metric in grid or []]
+    write_text(output, render(grids or [results_table(results)], format))

@@ -1,0 +1,162 @@
+"""score, sigtest and compare, on tables small enough to work out by hand."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+
+CLIPS, SPANS = "filename label", "filename onset offset label"
+EVENTS = "filename onset offset event_label"
+
+
+@pytest.fixture(autouse=True)
+def in_tmp_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def table(name, header, *rows):
+    width = len(header.split())
+    lines = ("\t".join((row.split() + [""] * width)[:width]) + "\n" for row in (header, *rows))
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_text("".join(lines))
+    return name
+
+
+def clips(name, labels):
+    return table(name, CLIPS, *(f"{at}.wav {label}" for at, label in enumerate(labels)))
+
+
+def scored(kcat, *args):
+    return json.loads(kcat("score", *args, "--json").stdout)
+
+
+def words(result):
+    return [line.split() for line in result.stdout.splitlines()]
+
+
+def test_clip_score(kcat):
+    files = clips("ref.tsv", "aaabbc"), clips("hyp.tsv", "aabbbb")
+    score = scored(kcat, *files)
+    assert [score[key] for key in ("ERR", "PREC", "ACC")] == pytest.approx([4 / 9, 1 / 2, 2 / 3])
+    lines = words(kcat("score", *files, "--percent"))
+    assert ["ERR", "44.4%"] in lines
+    assert ["c", "1", "0", "0", "100.0%", "0.0%"] in lines
+    assert ["confused", "a", "->", "b", "1"] in lines
+    assert ["1", "a", "(3)", "67", "33", "."] in lines
+
+
+def test_a_changed_answer_leaves_other_classes_lines_alone(kcat):
+    reference = clips("ref.tsv", "aabc")
+    before, after = (
+        set(kcat("score", reference, clips("hyp.tsv", labels)).stdout.splitlines())
+        for labels in ("aabc", ["a", "a_very_long_name", "b", "c"])
+    )
+    assert {line.split()[0] for line in before - after} == {"ERR", "ACC", "correct", "a"}
+
+
+def test_the_dictionary_merges_both_sides(kcat):
+    files = clips("ref.tsv", "abc"), clips("hyp.tsv", "bxc")
+    merged = table("dict.tsv", "variant label", "a x", "b x", "c c")
+    assert scored(kcat, *files, "--dict", merged)["ACC"] == 1
+    partial = table("dict.tsv", "variant label", "a x", "b x")
+    error = kcat("score", *files, "--dict", partial, fails=True).stderr
+    assert "ref.tsv:4: the dictionary lacks the label 'c'" in error
+
+
+def test_spans_match_by_suffix_and_millisecond(kcat):
+    reference = table("ref.tsv", SPANS, "x/r.wav 0.12345 1 a", "x/r.wav 1 2 b", "quiet.wav")
+    hypothesis = table("hyp.tsv", SPANS, "r.wav 1.000 2.000 a", "r.wav 0.123 1.000 a")
+    assert scored(kcat, reference, hypothesis)["ACC"] == 0.5
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        (["x/r.wav 0 1 a"], "hyp.tsv: no hypothesis for 'y/r.wav' at 0.000-1.000 s"),
+        (["r.wav 0 1 a"], "hyp.tsv:2: 'r.wav' is ambiguous"),
+        (["s.wav 0 1 a"], "hyp.tsv:2: 's.wav' has no reference"),
+        (["x/r.wav 0 1.002 a"], "has no reference with these times"),
+        (["x/r.wav 0 1 a", "z/x/r.wav 0 1 a"], "hyp.tsv:3: 'x/r.wav' is ambiguous"),
+        (["x/r.wav 0 1 a", "x/r.wav 0 1 b"], "hyp.tsv:3:"),
+    ],
+)
+def test_hypotheses_that_do_not_pair_are_refused(kcat, rows, message):
+    reference = table("ref.tsv", SPANS, "x/r.wav 0 1 a", "y/r.wav 0 1 b")
+    result = kcat("score", reference, table("hyp.tsv", SPANS, *rows), "-o", "out", fails=True)
+    assert message in result.stderr
+    assert not Path("out").exists()
+
+
+def test_event_score_names_an_omitted_recording_and_never_guesses_a_duration(kcat):
+    reference = table("ref.tsv", EVENTS, "r.wav 0 2 a", "s.wav 0 2 a", "quiet.wav")
+    hypothesis = table("hyp.tsv", EVENTS, "r.wav 0.3 2 a", "quiet.wav 1 1.3 a")
+    assert "omits s.wav" in kcat("score", reference, hypothesis).stderr
+    for name in ("r.wav", "s.wav", "quiet.wav"):
+        assert scored(kcat, reference, hypothesis)["FALSE_ALARMS_PER_HOUR"] is None
+        soundfile.write(name, np.zeros(32_000), 8000)
+    score = scored(kcat, reference, hypothesis)
+    expected = {"CA1": 0.85, "CAPTURE": 0.425, "EVENT_F1": 0, "FALSE_ALARMS_PER_HOUR": 300}
+    assert {key: score[key] for key in expected} == pytest.approx(expected)
+    assert scored(kcat, reference, hypothesis, "--collar", 0.4)["EVENT_F1"] == 0.5
+
+
+def test_a_label_with_no_times_covers_its_recording(kcat):
+    files = clips("ref.tsv", "a"), table("hyp.tsv", EVENTS, "0.wav 0 1 a")
+    assert "length is unknown" in kcat("score", *files, fails=True).stderr
+    assert scored(kcat, *files, "--mode", "clips")["ACC"] == 1
+    soundfile.write("0.wav", np.zeros(32_000), 8000)
+    assert scored(kcat, *files)["CAPTURE"] == 0.25
+
+
+def test_an_empty_event_list_scores_nothing(kcat):
+    files = table("ref.tsv", EVENTS, "r.wav 0 2 a"), table("hyp.tsv", EVENTS, "r.wav")
+    assert scored(kcat, *files)["FOVERLAP"] == 0
+    assert scored(kcat, *files[::-1])["SEGMENT_ER"] is None
+
+
+def test_sigtest_knows_that_clips_of_a_group_are_not_independent(kcat):
+    rows = (f"{at}.wav a g{at // 4}" for at in range(8))
+    reference = table("ref.tsv", "filename label group", *rows)
+    systems = clips("x.tsv", "a" * 8), clips("y.tsv", "b" * 8), clips("z.tsv", "a" * 8)
+    result = kcat("sigtest", reference, *systems)
+    assert [line[1:] for line in words(result) if line[:1] == ["x"]] == [
+        ["0.0078", "1.0000"],
+        ["1", "0"],
+        ["0.5000", "1.0000"],
+        ["0", "0"],
+    ]
+    assert "too few groups" in result.stderr
+    corrected = words(kcat("sigtest", reference, *systems, "--correction", "holm", "--alpha", 0.02))
+    assert ["y", "0.0234"] in corrected
+    assert ["y", "1"] not in corrected
+    assert "two hypotheses" in kcat("sigtest", reference, systems[0], fails=True).stderr
+
+
+def test_sigtest_on_events_swaps_recordings(kcat):
+    files = [
+        table(f"{name}.tsv", EVENTS, *(f"{at}.wav 0 {offset} a" for at in range(6)))
+        for name, offset in (("ref", 4), ("x", 4), ("y", 3))
+    ]
+    assert ["x", "0.0312"] in words(kcat("sigtest", *files))
+    assert ["x", "1.0000"] in words(kcat("sigtest", *files, "--metric", "event-f1"))
+    assert (
+        "did you mean 'capture'" in kcat("sigtest", *files, "--metric", "capt", fails=True).stderr
+    )
+
+
+def test_compare(kcat):
+    answers = {"gmm-base": "aaaa", "gmm-ica7": "aaab", "erg3-ica7": "aabb"}
+    files = [clips("ref.tsv", "aabb"), *(clips(f"{n}/hyp.tsv", a) for n, a in answers.items())]
+    assert words(kcat("compare", *files))[2][:4] == ["gmm-ica7", "25.0%", "83.3%", "75.0%"]
+    kcat("compare", *files, "--grid", "err", "--format", "markdown", "-o", "grid.md")
+    assert Path("grid.md").read_text().splitlines() == [
+        "| ERR  |  base |  ica7 |",
+        "| ---- | ----: | ----: |",
+        "| gmm  | 50.0% | 25.0% |",
+        "| erg3 |       |  0.0% |",
+    ]
+    events = table("events.tsv", EVENTS, "0.wav 0 1 a")
+    reference = table("spans.tsv", SPANS, "0.wav 0 1 a")
+    assert "--mode" in kcat("compare", reference, reference, events, fails=True).stderr

@@ -1,0 +1,19 @@
+from pathlib import Path
+
+import pytest
+
+from kcat.report.evaluate import system_names
+
+
+@pytest.mark.parametrize(
+    ("paths", "names"),
+    [
+        ("a/gmm-base.tsv b/erg3-ica7.tsv", ["gmm-base", "erg3-ica7"]),
+        ("exp/gmm-base/test/hyp.tsv exp/erg3-ica7/test/hyp.tsv", ["gmm-base", "erg3-ica7"]),
+        ("bic/gmm/h.tsv bic/erg/h.tsv fixed/gmm/h.tsv", ["bic/gmm", "bic/erg", "fixed/gmm"]),
+        ("a.tsv a.csv", ["a.tsv", "a.csv"]),
+        ("a.tsv b.tsv x/../a.tsv", ["a", "b", "a (2)"]),
+    ],
+)
+def test_system_names(paths, names):
+    assert system_names([Path(path) for path in paths.split()]) == names
