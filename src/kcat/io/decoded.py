@@ -1,0 +1,60 @@
+"""What every audio decoder hands over, and the faults that all of them report alike."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from kcat.core import limits
+from kcat.core.arrays import Floats
+from kcat.core.errors import BadAudio, KcatError
+
+BLOCK = 1 << 18
+"""Samples in a block, over all its channels."""
+
+
+@dataclass(frozen=True)
+class Decoded:
+    """An open source. Decoders raise `KcatError` with the cause, and `naming` adds the name."""
+
+    rate: int
+    channels: int
+    length: int | None
+    """Samples in each channel. None where only decoding tells whether all of them are sound."""
+    blocks: Iterator[Floats]
+    """float32, shape (samples, channels), full scale 1."""
+
+    def __post_init__(self) -> None:
+        if self.rate < 1 or self.channels < 1:
+            raise KcatError(f"damaged: it claims {self.channels} channels at {self.rate} Hz")
+        limits.check("the sample rate", self.rate, limits.SAMPLE_RATE)
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Turns a decoder's complaint into `BadAudio` with the name of the source."""
+    try:
+        yield
+    except OSError as error:
+        raise BadAudio(f"{source}: {error.strerror}") from error
+    except KcatError as error:
+        raise BadAudio(f"{source}: {error}") from error
+
+
+def finite(samples: Floats) -> Floats:
+    """`samples` as float32, unless they would turn a power spectrum into NaN or infinity."""
+    if not np.abs(samples).max(initial=0) <= 2.0**31:
+        raise KcatError("it has samples that are NaN, infinite or far beyond full scale")
+    return samples.astype(np.float32, copy=False)
+
+
+def silence(length: int, channels: int) -> Iterator[Floats]:
+    """Blocks that stand in for `length` missing samples, so that later times stay right."""
+    step = BLOCK // channels
+    for start in range(0, length, step):
+        yield np.zeros((min(step, length - start), channels), np.float32)
+
+
+def truncated(found: float, promised: float) -> KcatError:
+    return KcatError(f"truncated: it holds {100 * found // promised:.0f}% of what its header says")
