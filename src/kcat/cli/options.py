@@ -33,3 +33,12 @@ Channel: TypeAlias = Annotated[
 SkipBad: TypeAlias = Annotated[
     bool, typer.Option("--skip-bad", help="Leave out unreadable audio files, and name them.")
 ]
+ResultFormat: TypeAlias = Annotated[
+    str | None,
+    typer.Option(
+        "--format",
+        metavar="NAME",
+        help="tsv, csv, jsonl, audacity, raven or textgrid.",
+        show_default="by the output's name, else tsv",
+    ),
+]
