@@ -1,0 +1,68 @@
+"""Seeded splits that are stratified by class and never separate a group."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from kcat.core.corpus import OTHERS, Corpus, Recording
+from kcat.core.errors import KcatError
+
+
+def assign_folds(corpus: Corpus, k: int, *, seed: int) -> dict[str, int]:
+    """The fold, from 0, of each recording. No fold is empty."""
+    units = inseparable(corpus)
+    if not 2 <= k <= len(units):
+        raise KcatError(
+            f"{corpus.origin}: cannot make {k} folds of {len(units)} independent recordings or "
+            "groups: a split has at least 2 folds, and each needs one"
+        )
+    return deal(units, [1 / k] * k, seed=seed)
+
+
+def inseparable(corpus: Corpus) -> list[list[Recording]]:
+    """The recordings in sets that share no group. A recording with two groups joins them."""
+    parent: dict[str, str] = {}
+
+    def root(group: str) -> str:
+        while (above := parent.get(group, group)) != group:
+            parent[group] = parent.get(above, above)
+            group = parent[group]
+        return group
+
+    for recording in corpus.recordings:
+        for span in recording.spans:
+            if span.group is not None:
+                parent[root(span.group)] = root(recording.group)
+    units: dict[str, list[Recording]] = {}
+    for recording in corpus.recordings:
+        units.setdefault(root(recording.group), []).append(recording)
+    return list(units.values())
+
+
+def deal(
+    units: Sequence[Sequence[Recording]], shares: Sequence[float], *, seed: int
+) -> dict[str, int]:
+    """The part, from 0, of each recording, so that each part has its share of every class.
+
+    Units go largest first, each to the part where its classes are furthest below their share.
+    For units of one clip, this is Sainte-Laguë's way to share out seats.
+    """
+    counts = [Counter(s.label or OTHERS for r in unit for s in r.spans) for unit in units]
+    totals = Counter(label for count in counts for label in count.elements())
+    held = {label: [0] * len(shares) for label in totals}
+    sizes = [0] * len(shares)
+
+    def crowding(count: Counter[str], part: int) -> tuple[float, float]:
+        by_class = sum(n * (held[c][part] + n / 2) / totals[c] ** 2 for c, n in count.items())
+        return by_class / shares[part], sizes[part] / shares[part]
+
+    shuffled = np.random.default_rng(seed).permutation(len(units)).tolist()
+    parts: dict[str, int] = {}
+    for at in sorted(shuffled, key=lambda at: -counts[at].total()):
+        _, part = min((crowding(counts[at], part), part) for part in range(len(shares)))
+        for label, n in counts[at].items():
+            held[label][part] += n
+            sizes[part] += n
+        parts |= {recording.name: part for recording in units[at]}
+    return parts
