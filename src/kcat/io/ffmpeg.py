@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, pairwise
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -83,7 +84,8 @@ def _samples(container: InputContainer, rate: int, channels: int) -> Iterator[Fl
     track = container.streams.audio[0]
     to_float = av.AudioResampler("flt")
     origin, count = None, 0
-    for packet, following in pairwise(chain(container.demux(track), [av.Packet()])):
+    packets: Iterator[av.Packet[Any]] = chain(container.demux(track), [av.Packet()])
+    for packet, following in pairwise(packets):
         try:
             frames = track.decode(packet)
         except av.FFmpegError as error:
