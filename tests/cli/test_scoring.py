@@ -56,6 +56,20 @@ def test_a_changed_answer_leaves_other_classes_lines_alone(kcat):
     assert {line.split()[0] for line in before - after} == {"ERR", "ACC", "correct", "a"}
 
 
+@pytest.mark.parametrize("header", [SPANS, EVENTS])
+def test_the_order_of_rows_changes_no_byte(kcat, header):
+    rng = np.random.default_rng(0)
+    sides = {
+        name: [f"{at // 3}.wav {at % 3} {at % 3 + 0.7} {rng.choice([*'abc'])}" for at in range(90)]
+        for name in ("ref.tsv", "x.tsv", "y.tsv")
+    }
+    outputs = set()
+    for _ in range(2):
+        files = [table(name, header, *rng.permutation(rows)) for name, rows in sides.items()]
+        outputs.add(kcat("score", *files[:2], "--json").stdout + kcat("sigtest", *files).stdout)
+    assert len(outputs) == 1
+
+
 def test_the_dictionary_merges_both_sides(kcat):
     files = clips("ref.tsv", "abc"), clips("hyp.tsv", "bxc")
     merged = table("dict.tsv", "variant label", "a x", "b x", "c c")

@@ -11,11 +11,14 @@ def match_events(
 ) -> Ints:
     """The indices of the reference events that have a partner on their track."""
     left, right = _candidates(reference, hypothesis, collar, onset_only)
-    alone = (np.bincount(left)[left] == 1) & (np.bincount(right)[right] == 1)
-    contested: dict[int, list[int]] = {}
-    for event, partner in zip(left[~alone].tolist(), right[~alone].tolist(), strict=True):
-        contested.setdefault(event, []).append(partner)
-    return np.concatenate([left[alone], np.array(_maximum_matching(contested), np.int64)])
+    if all(np.bincount(side).max(initial=0) <= 1 for side in (left, right)):
+        return left  # no event is contested, which spares importing scipy
+
+    from scipy.sparse import csr_matrix
+    from scipy.sparse.csgraph import maximum_bipartite_matching
+
+    graph = csr_matrix((np.ones(len(left), bool), (left, right)))
+    return np.flatnonzero(maximum_bipartite_matching(graph, perm_type="column") >= 0)
 
 
 def _candidates(
@@ -38,27 +41,3 @@ def _candidates(
         tolerance = np.maximum(collar, 0.5 * (ours.offset - ours.onset))
         close &= abs(ours.offset - theirs.offset) <= tolerance
     return left[close], right[close]
-
-
-def _maximum_matching(edges: dict[int, list[int]]) -> list[int]:
-    """The left vertices of a maximum matching, by breadth-first augmenting paths."""
-    owner: dict[int, int] = {}
-    partner: dict[int, int] = {}
-    closed: set[int] = set()  # what a failed search reached, no later search can use
-    for root in edges:
-        reached_from: dict[int, int] = {}
-        queue, free = [root], None
-        for left in queue:
-            fresh = [r for r in edges[left] if r not in reached_from and r not in closed]
-            reached_from.update(dict.fromkeys(fresh, left))
-            free = next((right for right in fresh if right not in owner), None)
-            if free is not None:
-                break
-            queue.extend(owner[right] for right in fresh)
-        else:
-            closed.update(reached_from)
-        while free is not None:
-            left = owner[free] = reached_from[free]
-            released = partner.get(left)
-            partner[left], free = free, released
-    return list(partner)
