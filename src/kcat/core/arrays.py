@@ -25,3 +25,14 @@ def runs(mask: Bools) -> Ints:
 def pad_rows(rows: Floats, before: int, after: int) -> Floats:
     """Repeat the first and the last row."""
     return rows[np.clip(np.arange(-before, len(rows) + after), 0, len(rows) - 1)]
+
+
+def moving_mean(rows: Floats, reach: int) -> Floats:
+    """The mean of each row with the `reach` rows on either side, the edges repeated."""
+    sums = np.cumsum(pad_rows(rows, reach + 1, reach), axis=0, dtype=np.float64)
+    width = 2 * reach + 1
+    return ((sums[width:] - sums[:-width]) / width).astype(rows.dtype)
+
+
+def sigmoid(logits: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(0.5 * logits)

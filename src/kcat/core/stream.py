@@ -80,6 +80,20 @@ class Chain:
         return blocks
 
 
+class Joined:
+    """A stream that works in small blocks, for the cache's sake, but yields one for each push."""
+
+    def __init__(self, stream: Stream) -> None:
+        self._stream = stream
+
+    def push(self, rows: Floats) -> Iterator[Floats]:
+        if blocks := list(self._stream.push(rows)):
+            yield np.concatenate(blocks)
+
+    def flush(self) -> Iterator[Floats]:
+        return self._stream.flush()
+
+
 def through(stream: Stream, blocks: Iterable[Floats]) -> Iterator[Floats]:
     """A whole recording through a stream, block by block."""
     yield from _feed(stream, blocks)

@@ -1,0 +1,42 @@
+"""Which class may follow which."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+
+from kcat.core.corpus import OTHERS, Corpus
+from kcat.core.errors import KcatError
+
+BEGINNING = "<start>"
+"""What a recording's first event follows."""
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """Background may come between any two events, and a grammar looks through it."""
+
+    successors: Mapping[str, Mapping[str, float]]
+    """Each class's successors, with relative weights. Anything may follow a class not listed."""
+    origin: str = ""
+
+    @classmethod
+    def estimate(cls, corpus: Corpus, *, smoothing: float) -> "Grammar":
+        """Bigrams of the labels in order of onset, with `smoothing` added to every count."""
+        counts = Counter[tuple[str, str]]()
+        for recording in corpus.recordings:
+            labels = [span.label for span in recording.spans if span.label and span.label != OTHERS]
+            counts.update(pairwise([BEGINNING, *labels]))
+        classes = [label for label in corpus.labels if label != OTHERS]
+        successors = {}
+        for first in BEGINNING, *classes:
+            weights = {second: counts[first, second] + smoothing for second in classes}
+            if total := sum(weights.values()):
+                successors[first] = {label: w / total for label, w in weights.items() if w}
+        return cls(successors)
+
+    def check(self, classes: Iterable[str]) -> None:
+        known = set(classes) - {OTHERS}
+        named = set(self.successors).union(*self.successors.values())
+        if strangers := sorted(named - known - {BEGINNING}):
+            raise KcatError(f"{self.origin}: the model has no event class '{strangers[0]}'")

@@ -1,0 +1,161 @@
+"""Every feature by name, and the stream that computes any combination of them.
+
+A combination joins names with `+`, and a name may take prefixes: `bands+delta-bands+var-zcr`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from kcat.core.arrays import Floats
+from kcat.core.errors import unknown
+from kcat.core.frontend import FrontEnd
+from kcat.core.stream import Chain, Joined, Overlap, Stream
+from kcat.features import dynamics, lpc, mel, scene
+from kcat.features.spectrum import Frames
+
+_KRAFT: dict[str, Any] = {}
+_PELTONEN = {"rate": 48_000, "frame": 0.030, "shift": 0.015, "window": "hann", "bands": 40}
+_TEXTURE = {"frame": 1024 / 44_100, "window": "hann", "bands": 64}
+TEXTURE_LOWEST, TEXTURE_FLOOR = 30.0, 1e-16
+
+
+@dataclass(frozen=True)
+class _Feature:
+    compute: Callable[[Frames], Floats]
+    defaults: dict[str, Any]
+    """How the front end differs from the thesis's, where this feature comes first."""
+    level: Callable[[Floats, int], Floats] | None = None
+    """Recovers each frame's level in dB from its values and the number of bands."""
+
+
+def _level_of_bands(values: Floats, bands: int) -> Floats:
+    return mel.level_of_bands(values)
+
+
+_FEATURES = {
+    "logmel": _Feature(mel.log_mel, _KRAFT, _level_of_bands),
+    "cepstra": _Feature(mel.cepstra, _KRAFT, mel.level_of_cepstra),
+    "shape": _Feature(mel.shape, _KRAFT),
+    "texture": _Feature(
+        partial(mel.log_mel, lowest=TEXTURE_LOWEST, floor=TEXTURE_FLOOR), _TEXTURE, _level_of_bands
+    ),
+    "zcr": _Feature(scene.zero_crossings, _PELTONEN),
+    "energy": _Feature(scene.energy, _PELTONEN),
+    "bands": _Feature(partial(scene.band_ratios, count=10), _PELTONEN),
+    "bands4": _Feature(partial(scene.band_ratios, count=4), _PELTONEN),
+    "logbands": _Feature(partial(scene.log_band_ratios, count=10), _PELTONEN),
+    "centroid": _Feature(scene.centroid, _PELTONEN),
+    "bandwidth": _Feature(scene.bandwidth, _PELTONEN),
+    "rolloff": _Feature(scene.roll_off, _PELTONEN),
+    "flux": _Feature(scene.flux, _PELTONEN),
+    "lpc": _Feature(lpc.lpc, _PELTONEN),
+    "lpcc": _Feature(lpc.lp_cepstra, _PELTONEN),
+    "mfcc": _Feature(lambda frames: mel.cepstra(frames)[:, 1:], _PELTONEN),
+}
+_PREFIXES: dict[str, tuple[Callable[[Floats, int], Floats], int]] = {
+    "delta": (dynamics.delta, 2),
+    "var": (dynamics.variance, 8),
+    "dev": (dynamics.log_deviation, 50),
+    "norm": (dynamics.less_mean, 100),
+}
+"""Each with the frames that it sees on either side."""
+_COMBINATIONS = {
+    "base": "cepstra+delta-cepstra+delta-delta-cepstra",
+    "combined": "bands+flux+rolloff+centroid+zcr",
+}
+
+_Term = tuple[str, ...]
+"""Prefixes, then a feature."""
+
+
+def front_end(features: str, **options: Any) -> FrontEnd:
+    """The front end that is usual for some features, but for the options that are not None."""
+    features = features.lower()
+    given = {name: value for name, value in options.items() if value is not None}
+    result = FrontEnd(features, **_FEATURES[_terms(features)[0][-1]].defaults | given)
+    dimension(result)  # refuses settings that the features cannot work with
+    return result
+
+
+def stream(front_end: FrontEnd) -> Stream:
+    """From mono samples at the front end's rate to frames."""
+    terms = _terms(front_end.features)
+    margin = -(-front_end.length // (2 * front_end.hop))
+    static = Overlap(
+        lambda audio: np.hstack(_static(audio, front_end)),
+        before=margin + 1,  # flux looks one frame back
+        after=margin,
+        step=front_end.hop,
+        block=max(8 * margin, 200_000 // front_end.length),
+    )
+    if terms == tuple((name,) for name in _names(front_end)):
+        return Joined(static)
+    reach = max(sum(_PREFIXES[prefix][1] for prefix in term[:-1]) for term in terms)
+    moving = Overlap(partial(_moving, front_end=front_end), before=reach, after=reach)
+    return Chain(Joined(static), moving)
+
+
+def dimension(front_end: FrontEnd) -> int:
+    return sum(_widths(front_end)[term[-1]] for term in _terms(front_end.features))
+
+
+def level_meter(front_end: FrontEnd) -> Callable[[Floats], Floats] | None:
+    """What gives the level of frames in dB, if the first feature holds it."""
+    name, *rest = _terms(front_end.features)[0]
+    if rest or (level := _FEATURES[name].level) is None:
+        return None
+    return lambda frames: level(frames[:, : _widths(front_end)[name]], front_end.bands)
+
+
+def for_scenes(front_end: FrontEnd) -> bool:
+    """Whether these are features of the scene paper."""
+    return _FEATURES[_names(front_end)[0]].defaults is _PELTONEN
+
+
+@cache
+def _terms(features: str) -> tuple[_Term, ...]:
+    terms: list[_Term] = []
+    for text in features.split("+"):
+        *prefixes, name = text.split("-")
+        for prefix in prefixes:
+            if prefix not in _PREFIXES:
+                raise unknown("feature prefix", prefix, _PREFIXES)
+        if name in _COMBINATIONS:
+            terms += [(*prefixes, *term) for term in _terms(_COMBINATIONS[name])]
+        elif name in _FEATURES:
+            terms.append((*prefixes, name))
+        else:
+            raise unknown("feature", name, [*_COMBINATIONS, *_FEATURES])
+    return tuple(terms)
+
+
+def _names(front_end: FrontEnd) -> list[str]:
+    return list(dict.fromkeys(term[-1] for term in _terms(front_end.features)))
+
+
+def _static(audio: Floats, front_end: FrontEnd) -> list[Floats]:
+    frames = Frames(audio, front_end)
+    return [_FEATURES[name].compute(frames) for name in _names(front_end)]
+
+
+@cache
+def _widths(front_end: FrontEnd) -> dict[str, int]:
+    values = _static(np.zeros(1, np.float32), front_end)
+    return {name: own.shape[1] for name, own in zip(_names(front_end), values, strict=True)}
+
+
+def _moving(static: Floats, front_end: FrontEnd) -> Floats:
+    widths = _widths(front_end)
+    parts = np.split(static, np.cumsum(list(widths.values()))[:-1], axis=1)
+    known: dict[_Term, Floats] = {(name,): part for name, part in zip(widths, parts, strict=True)}
+    terms = _terms(front_end.features)
+    for term in terms:
+        for at in reversed(range(len(term) - 1)):
+            if term[at:] not in known:
+                function, reach = _PREFIXES[term[at]]
+                known[term[at:]] = function(known[term[at + 1 :]], reach)
+    return np.hstack([known[term] for term in terms])

@@ -1,0 +1,74 @@
+"""Mel spectra and their cepstra."""
+
+from functools import cache
+
+import numpy as np
+
+from kcat.core.arrays import Floats
+from kcat.core.errors import KcatError
+from kcat.core.frontend import FrontEnd
+from kcat.features.spectrum import Frames, frequencies
+
+CEPSTRA = 13
+FLOOR = 1e-10
+"""Added to each band's power: about the quantisation noise of 16-bit audio."""
+DECIBELS = 10 / np.log(10)
+"""From the natural logarithm of a power."""
+
+
+def log_mel(frames: Frames, *, lowest: float = 0.0, floor: float = FLOOR) -> Floats:
+    """The natural logarithm of the mean power in each band, shape (frames, bands)."""
+    return np.log(frames.power @ filterbank(frames.front_end, lowest) + np.float32(floor))
+
+
+def shape(frames: Frames) -> Floats:
+    """Log-mel less its mean over the bands, which leaves out the level."""
+    bands = log_mel(frames)
+    bands -= bands.mean(axis=1, keepdims=True)
+    return bands
+
+
+def cepstra(frames: Frames) -> Floats:
+    """Coefficients 0 to 12 of the orthonormal DCT-II of log-mel."""
+    return log_mel(frames) @ _dct(frames.front_end.bands)
+
+
+def level_of_bands(bands: Floats) -> Floats:
+    """The level of log-mel frames in dB, with every band weighted alike."""
+    level: Floats = DECIBELS * np.log(np.exp(bands).mean(axis=1))
+    return level
+
+
+def level_of_cepstra(coefficients: Floats, bands: int) -> Floats:
+    return level_of_bands(coefficients @ _dct(bands).T)
+
+
+def band_edges(front_end: FrontEnd, lowest: float = 0.0) -> Floats:
+    """In Hz, even on the HTK mel scale. Band i rises from edge i, and falls to edge i + 2."""
+    low, high = np.log1p(np.array([lowest, front_end.rate / 2]) / 700)
+    edges: Floats = 700 * np.expm1(np.linspace(low, high, front_end.bands + 2))
+    return edges
+
+
+@cache
+def filterbank(front_end: FrontEnd, lowest: float = 0.0) -> Floats:
+    """Triangles that each sum to 1, shape (bins, bands)."""
+    edges, hertz = band_edges(front_end, lowest), frequencies(front_end)
+    triangles = [np.interp(hertz, edges[at : at + 3], [0, 1, 0]) for at in range(front_end.bands)]
+    weights = np.column_stack(triangles)
+    if not weights.any(axis=0).all():
+        raise KcatError(
+            f"frames of {front_end.frame:g} s at {front_end.rate} Hz are too short for "
+            f"{front_end.bands} mel bands; use fewer bands or longer frames"
+        )
+    weights /= weights.sum(axis=0)
+    return weights.astype(np.float32)
+
+
+@cache
+def _dct(bands: int) -> Floats:
+    if bands < CEPSTRA:
+        raise KcatError(f"{CEPSTRA} cepstral coefficients need as many mel bands, not {bands}")
+    basis = np.cos(np.pi / bands * np.outer(np.arange(bands) + 0.5, np.arange(CEPSTRA)))
+    basis /= np.linalg.norm(basis, axis=0)
+    return np.asarray(basis, np.float32)

@@ -1,0 +1,139 @@
+"""The Viterbi search as a stream, with partial traceback (Kraft, section 3.3)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kcat.core.arrays import Floats
+from kcat.search.graph import Graph
+from kcat.search.kernel import Links, Tokens, kernel_for
+
+_ROOM = 1 << 15
+"""The most links that one call of the kernel may add."""
+
+
+class Segment(NamedTuple):
+    """The frames that the best path spends in one unit."""
+
+    unit: int
+    start: int
+    stop: int
+    support: float
+    """The mean over those frames."""
+
+
+class Viterbi:
+    """Takes frame scores as they come, and gives out each segment once all paths agree on it.
+
+    Paths more than `beam` below the best are dropped. With a `patience`, a border is settled in
+    favour of the best path at most that many frames after it.
+    """
+
+    def __init__(self, graph: Graph, *, beam: float = np.inf, patience: int | None = None) -> None:
+        self._graph, self._beam, self._patience = graph, float(beam), patience
+        states = len(graph.column)
+        self._tokens = Tokens(np.full(states, -np.inf), np.zeros(states, int), np.zeros(states))
+        self._links = Links(np.zeros(1, int), np.zeros(1, int), np.zeros(1, int), np.zeros(1))
+        self._used = 1
+        self._root = 0  # the last link that was given out
+        self.frame = 0
+
+    def push(self, scores: Floats, support: Floats | None = None) -> list[Segment]:
+        """Both arrays have a row for each frame. Returns the segments that are now certain."""
+        scores = np.ascontiguousarray(scores, np.float32)
+        support = scores if support is None else np.ascontiguousarray(support, np.float32)
+        patience = self._patience
+        tick = max(1, _ROOM // self._graph.junctions if patience is None else patience // 4)
+        segments, start = [], 0
+        while start < len(scores):
+            stop = min(len(scores), start + tick - self.frame % tick)
+            self._advance(scores[start:stop], support[start:stop])
+            if patience is not None and self.frame % tick == 0:
+                self._force(self.frame + tick - 1 - patience)
+            segments += self._trace(self._common_link())
+            start = stop
+        return segments
+
+    def flush(self) -> list[Segment]:
+        """The rest of the best path. Where none may end here, the best is cut short."""
+        if not self.frame:
+            return []
+        totals = self._totals()
+        state = int((totals if totals.max() > -np.inf else self._tokens.score).argmax())
+        link = int(self._tokens.link[state])
+        start = int(self._links.stop[link])
+        support = float(self._tokens.support[state]) / (self.frame - start)
+        return [*self._trace(link), Segment(int(self._graph.unit[state]), start, self.frame, support)]
+
+    def unit_scores(self) -> Floats:
+        """For each unit, the score of the best path that leaves it now."""
+        return np.maximum.reduceat(self._totals(), self._graph.first_state[:-1])
+
+    def begun(self) -> tuple[int, int] | None:
+        """The unit after the last segment, and its first frame, if all paths agree on it."""
+        units = set()
+        for state in np.flatnonzero(self._tokens.score > -np.inf):
+            unit, link = self._graph.unit[state], self._tokens.link[state]
+            while link != self._root:
+                unit, link = self._links.unit[link], self._links.parent[link]
+            units.add(int(unit))
+        return (units.pop(), int(self._links.stop[self._root])) if len(units) == 1 else None
+
+    def _advance(self, scores: Floats, support: Floats) -> None:
+        if self._used + (room := len(scores) * self._graph.junctions) > len(self._links.parent):
+            self._collect(room)
+        advance = kernel_for(len(scores) * len(self._graph.column))
+        state = self._graph, self._tokens, self._links, self._used, self.frame
+        self._used = advance(*state, scores, support, self._beam)
+        self.frame += len(scores)
+
+    def _totals(self) -> Floats:
+        stayed = self.frame - self._links.stop[self._tokens.link]
+        long_enough = stayed >= self._graph.minimum[self._graph.unit]
+        return np.where(long_enough, self._tokens.score + self._graph.leave, -np.inf)
+
+    def _living_links(self) -> set[int]:
+        return set(self._tokens.link[self._tokens.score > -np.inf].tolist()) or {self._root}
+
+    def _common_link(self) -> int:
+        """The newest link that every living path passes through."""
+        links = self._living_links()
+        while len(links) > 1 and self._root not in links:
+            links.remove(newest := max(links))
+            links.add(int(self._links.parent[newest]))
+        return min(links)
+
+    def _trace(self, link: int) -> list[Segment]:
+        """The segments from the root to `link`, which becomes the root."""
+        if link == self._root:
+            return []
+        links, path = self._links, [link]
+        while path[-1] != self._root:
+            path.append(links.parent.item(path[-1]))
+        self._root, order = link, np.array(path[::-1])
+        borders, own = links.stop[order], order[1:]
+        columns = links.unit[own], borders[:-1], borders[1:], links.support[own] / np.diff(borders)
+        return list(map(Segment._make, zip(*(column.tolist() for column in columns), strict=True)))
+
+    def _force(self, horizon: int) -> None:
+        """Drop the paths whose borders up to frame `horizon` are not the best path's."""
+        score, links = self._tokens.score, self._links
+        past = np.where(score > -np.inf, self._tokens.link, self._root)
+        while (late := (links.stop[past] > horizon) & (past != self._root)).any():
+            past[late] = links.parent[past[late]]
+        score[past != past[score.argmax()]] = -np.inf
+
+    def _collect(self, room: int) -> None:
+        """Free the links that no living path needs, and make room for more."""
+        needed = {self._root}
+        for link in self._living_links():
+            while link not in needed:
+                needed.add(link)
+                link = int(self._links.parent[link])
+        kept = np.array(sorted(needed))
+        spare = 2 * room + len(kept) + 256
+        self._links = Links(*(np.append(own[kept], np.zeros(spare, own.dtype)) for own in self._links))  # type: ignore[arg-type]
+        # Links that were not kept belong to dead tokens, and may point anywhere.
+        for pointers in self._links.parent[: len(kept)], self._tokens.link:
+            pointers[:] = np.searchsorted(kept, pointers).clip(max=len(kept) - 1)
+        self._root, self._used = 0, len(kept)
