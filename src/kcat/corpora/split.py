@@ -1,7 +1,7 @@
 """Seeded splits that are stratified by class and never separate a group."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 import numpy as np
 
@@ -11,16 +11,36 @@ from kcat.core.errors import KcatError
 
 def assign_folds(corpus: Corpus, k: int, *, seed: int) -> dict[str, int]:
     """The fold, from 0, of each recording. No fold is empty."""
-    units = inseparable(corpus)
+    units = _inseparable(corpus)
     if not 2 <= k <= len(units):
         raise KcatError(
             f"{corpus.origin}: cannot make {k} folds of {len(units)} independent recordings or "
             "groups: a split has at least 2 folds, and each needs one"
         )
-    return deal(units, [1 / k] * k, seed=seed)
+    return _deal(units, [1 / k] * k, seed)
 
 
-def inseparable(corpus: Corpus) -> list[list[Recording]]:
+def hold_out(corpus: Corpus, share: float, *, seed: int) -> set[str]:
+    """The names of recordings that hold about `share` of every class."""
+    parts = _deal(_inseparable(corpus), [1 - share, share], seed)
+    return {name for name, part in parts.items() if part}
+
+
+def trainable(corpus: Corpus, tested: Set[str]) -> set[str]:
+    """`tested`, less the smallest group of each class that would have nothing left to train on."""
+    kept = set(tested)
+    trained = {span.label for span in corpus.spans if span.name not in kept} | {None}
+    if trained.issuperset(corpus.labels):
+        return kept
+    for unit in sorted(_inseparable(corpus), key=len):
+        labels = {span.label for recording in unit for span in recording.spans}
+        if not labels <= trained:
+            trained |= labels
+            kept -= {recording.name for recording in unit}
+    return kept
+
+
+def _inseparable(corpus: Corpus) -> list[list[Recording]]:
     """The recordings in sets that share no group. A recording with two groups joins them."""
     parent: dict[str, str] = {}
 
@@ -40,8 +60,8 @@ def inseparable(corpus: Corpus) -> list[list[Recording]]:
     return list(units.values())
 
 
-def deal(
-    units: Sequence[Sequence[Recording]], shares: Sequence[float], *, seed: int
+def _deal(
+    units: Sequence[Sequence[Recording]], shares: Sequence[float], seed: int
 ) -> dict[str, int]:
     """The part, from 0, of each recording, so that each part has its share of every class.
 

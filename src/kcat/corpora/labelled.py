@@ -1,0 +1,50 @@
+"""Labelled audio: reading it with every check, and the time that its labels do and do not cover."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from kcat.core.corpus import OTHERS, Corpus, Span
+from kcat.core.errors import KcatError, some
+from kcat.io.check import check_audio
+from kcat.io.source import read_source
+
+log = logging.getLogger(__name__)
+
+
+def read_labelled(
+    source: Path, *, skip_bad: bool = False
+) -> tuple[Corpus, dict[str, float], list[str]]:
+    """As `check_audio`, for a source in which every example has a label and no class is lost."""
+    listed = read_source(source)
+    for span in listed.spans:
+        if span.label is None and (span.times or not listed.timed):
+            raise KcatError(f"{span.where}: it has no label; use class folders or a label table")
+    if not listed.labels:
+        raise KcatError(f"{source}: it holds no labelled audio")
+    corpus, durations, faults = check_audio(listed, skip_bad=skip_bad)
+    for fault in faults:
+        log.warning("skipped %s", fault)
+    if lost := sorted(set(listed.labels) - set(corpus.labels)):
+        raise KcatError(f"{source}: no usable example is left of {some(lost)}")
+    return corpus, durations, faults
+
+
+def times_of(span: Span, durations: Mapping[str, float]) -> tuple[float, float]:
+    return span.times or (0.0, durations[span.name])
+
+
+def seconds_of(span: Span, durations: Mapping[str, float]) -> float:
+    onset, offset = times_of(span, durations)
+    return offset - onset
+
+
+def unlabelled(corpus: Corpus, durations: Mapping[str, float]) -> Iterator[Span]:
+    """The stretches that no label covers, as spans of `others`."""
+    for recording in corpus.recordings:
+        end, reached = durations[recording.name], 0.0
+        covered = [times_of(span, durations) for span in recording.spans if span.label]
+        for onset, offset in [*covered, (end, end)]:
+            if onset > reached:
+                yield Span(recording.name, recording.path, OTHERS, reached, onset)
+            reached = max(reached, offset)
