@@ -1,11 +1,19 @@
-"""Hypotheses, written as they come."""
+"""Hypotheses and labels on their way out, in any format that kcat writes."""
 
-import csv
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from io import StringIO
 from pathlib import Path
 
-from kcat.core.corpus import Span
-from kcat.io.atomic import text_output
+from kcat.core.corpus import Corpus, Span
+from kcat.core.errors import KcatError, unknown
+from kcat.io.atomic import text_output, write_text
+from kcat.io.labels import FORMATS, Writer
+from kcat.io.labels.beside import duration_of
+from kcat.io.labels.layout import Layout
+from kcat.io.tables import named_from
+
+_WRITERS = {name: format.write for name, format in FORMATS.items() if format.write}
 
 
 def write_results(
@@ -17,18 +25,79 @@ def write_results(
     format: str | None = None,
     extra: Sequence[str] = (),
 ) -> None:
-    """`extra` names the trailing columns, whose values each span has in `Span.extra`."""
-    times = ["onset", "offset"] if timed or events else []
-    with text_output(path) as file:
-        writer = csv.writer(file, delimiter="\t", lineterminator="\n")
-        label = "event_label" if events else "label"
-        writer.writerow(["filename", *times, label, "confidence", *extra])
-        file.flush()
-        for span in spans:
-            if span.onset is not None and span.offset is None:
-                continue
-            cells = (*(getattr(span, t) for t in times), span.label, span.confidence, *span.extra)
-            writer.writerow(
-                [span.name, *(f"{c:.3f}" if isinstance(c, float) else c for c in cells)]
-            )
-            file.flush()
+    """Write hypotheses: tables and JSON lines row by row, the other formats at the end.
+
+    `extra` names the trailing columns, whose values each span has in `Span.extra`. A span with
+    an onset and no offset announces the start of an event, which only JSON lines show.
+    """
+    layout = Layout(timed or events, events, ["confidence"], extra)
+    _write(path, spans, layout, _format(path, format))
+
+
+def write_corpus(path: Path | None, corpus: Corpus, *, format: str | None = None) -> None:
+    """Write a source again. Where its audio is at hand, a new table leads to that audio."""
+    format = _format(path, format)
+    if path and not FORMATS[format].track and any(r.path.exists() for r in corpus.recordings):
+        corpus = named_from(path, corpus)
+    _write(path, corpus.spans, Layout.of(corpus), format)
+
+
+def _format(path: Path | None, name: str | None) -> str:
+    if name is None:
+        # Any text may be called .txt, so that ending does not ask for Audacity's format.
+        file = path.name.lower() if path else ""
+        endings = {name: FORMATS[name].ending.lower() for name in _WRITERS}
+        return next(
+            (n for n, end in endings.items() if end != ".txt" and file.endswith(end)), "tsv"
+        )
+    if name.lower() not in _WRITERS:
+        raise unknown("format", name, _WRITERS)
+    return name.lower()
+
+
+def _write(path: Path | None, spans: Iterable[Span], layout: Layout, format: str) -> None:
+    if format != "jsonl":
+        spans = (span for span in spans if span.onset is None or span.offset is not None)
+    if FORMATS[format].track:
+        _write_tracks(path, spans, layout, format)
+    else:
+        with text_output(path) as file:
+            _WRITERS[format](file, spans, layout)
+
+
+def _write_tracks(path: Path | None, spans: Iterable[Span], layout: Layout, format: str) -> None:
+    """One file for one recording, and a folder of them for several."""
+    recordings: dict[str, list[Span]] = {}
+    for span in spans:
+        recordings.setdefault(span.name, []).append(_timed(span))
+        if len(recordings) > 1 and (path is None or (path.exists() and not path.is_dir())):
+            raise KcatError(f"{format} holds one recording in a file; name a folder with -o")
+    if path is None or (len(recordings) < 2 and not path.is_dir()):
+        write_text(path, _text(_WRITERS[format], next(iter(recordings.values()), []), layout))
+        return
+    files: dict[Path, list[Span]] = {}
+    for name, own in recordings.items():
+        # The audio's own extension stays in the name, so that reading gives that name back.
+        below = Path(*(part for part in name.split("/") if part not in ("", ".", "..")))
+        file = path / f"{below}{FORMATS[format].ending}"
+        if file in files:
+            raise KcatError(f"{file}: would hold both {files[file][0].name} and {name}")
+        if file.exists() and file.parent.resolve() == own[0].path.parent.resolve():
+            raise KcatError(f"{file}: this labels the input, and would be overwritten")
+        files[file] = own
+    for file, own in files.items():
+        write_text(file, _text(_WRITERS[format], own, layout))
+
+
+def _timed(span: Span) -> Span:
+    """A track has no way to label a whole clip but from its start to its end."""
+    if span.times or span.label is None:
+        return span
+    if (seconds := duration_of(span.path)) is None:
+        raise KcatError(f"{span.where}: this format needs the length of {span.name}: no audio")
+    return replace(span, onset=0.0, offset=seconds)
+
+
+def _text(write: Writer, spans: list[Span], layout: Layout) -> str:
+    write(text := StringIO(), spans, layout)
+    return text.getvalue()

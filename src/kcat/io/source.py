@@ -1,17 +1,35 @@
 """The one reader of sources, inputs, references and hypotheses."""
 
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kcat.core.corpus import Corpus, Span
 from kcat.core.errors import KcatError
 from kcat.io.audio import is_audio
-from kcat.io.tables import read_table
+from kcat.io.folder import Folder, add_track, try_listing, warn_of_unread
+from kcat.io.labels import kaldi, read_listing
+from kcat.io.labels.beside import Neighbours, files_beside, stem_of
+from kcat.io.labels.listing import Listing
+from kcat.io.labels.spelling import spellings
+
+
+@dataclass
+class _Part:
+    """What one argument holds."""
+
+    spans: Sequence[Span]
+    timed: bool = False
+    events: bool = False
 
 
 def read_source(*paths: Path) -> Corpus:
-    parts = [_read(path) for path in paths]
+    """The spans of audio files, folders, label files and feature archives. No audio is opened."""
+    parts = [_read(path) for path in dict.fromkeys(paths)]
+    spans = [span for part in parts for span in part.spans]
     return Corpus(
-        tuple(span for part in parts for span in part.spans),
+        tuple(_spelled(_told_apart(spans) if len(parts) > 1 else spans)),
         ", ".join(map(str, paths)),
         any(part.timed for part in parts),
         any(part.events for part in parts),
@@ -19,32 +37,109 @@ def read_source(*paths: Path) -> Corpus:
 
 
 def files_of(path: Path) -> list[Path]:
-    if path.suffix not in (".tsv", ".csv") and not path.is_dir():
+    """Every file that reading `path` and its audio would open. No span is built or checked."""
+    if path.is_dir():
+        if (path / kaldi.INDEX).is_file():
+            return files_of(path / kaldi.INDEX)
+        folder = Folder(path)
+        return [folder.table.path, *folder.table.files()] if folder.table else folder.files()
+    if not path.is_file():  # a pipe can be read only once
         return [path]
-    tables = _tables(path) if path.is_dir() else [path]
-    return [*tables, *(recording.path for recording in _read(path).recordings)]
+    if is_audio(path):
+        beside = map(try_listing, files_beside(path))
+        return [path, *(x.path for x in beside if isinstance(x, Listing) and x.names is None)]
+    if path.name == kaldi.INDEX:
+        return [path, *map(path.with_name, kaldi.PARTS), *read_listing(path).files()]
+    if stem_of(path.name) is None:
+        return [path]
+    listing = read_listing(path)
+    return [path, *(listing.files() if listing.names is not None else [_audio_of(path)])]
 
 
-def _tables(folder: Path) -> list[Path]:
-    return [p for p in sorted(folder.glob("*.[ct]sv")) if p.name != "dict.tsv"]
+def merge_overlaps(corpus: Corpus) -> Corpus:
+    """Make one span of those of one class that overlap. Spans that only touch stay apart."""
+    merged: list[Span] = []
+    latest: dict[tuple[str, str], int] = {}
+    whole = {(span.name, span.label) for span in corpus.spans if span.times is None}
+    for span in corpus.spans:
+        if span.label is None:
+            merged.append(span)
+        elif span.times is None or (span.name, span.label) not in whole:
+            index = latest.get((span.name, span.label))
+            if index is not None and (joined := _joined(merged[index], span)):
+                merged[index] = joined
+            else:
+                latest[span.name, span.label] = len(merged)
+                merged.append(span)
+    return corpus.with_spans(merged)
 
 
-def _read(path: Path) -> Corpus:
+def _joined(first: Span, second: Span) -> Span | None:
+    """The union of two spans in order, if they overlap."""
+    if first.times is None or second.times is None:
+        return first
+    if second.times[0] < first.times[1] or second.times[0] == first.times[0]:
+        return replace(first, offset=max(first.times[1], second.times[1]))
+    return None
+
+
+def _read(path: Path) -> _Part:
     if not path.exists():
         raise KcatError(f"{path}: no such file or folder")
     if path.is_dir():
-        if len(tables := _tables(path)) > 1:
-            raise KcatError(f"{path}: holds several label tables; name the one you mean")
-        if tables:
-            return read_table(tables[0])
-        below = [p.relative_to(path) for p in path.rglob("*") if is_audio(p)]
-        root = path.resolve()
-        spans = (Span(str(p), root / p, p.parts[0] if p.parent.name else None) for p in below)
-        return Corpus(tuple(spans), str(path))
+        return _read_folder(path)
     if is_audio(path):
-        return Corpus((Span(str(path), path.resolve()),), str(path))
-    if path.suffix in (".h5", ".hdf5"):
+        return _read_audio(path)
+    if stem_of(path.name) is None:
         from kcat.io.archive import Archive
+        from kcat.io.hdf5 import is_hdf5
 
-        return Archive(path).corpus
-    return read_table(path)
+        if is_hdf5(path):
+            corpus = Archive(path).corpus
+            return _Part(corpus.spans, corpus.timed, corpus.events)
+    return _listed(read_listing(path))
+
+
+def _read_folder(path: Path) -> _Part:
+    if (path / kaldi.INDEX).is_file():
+        return _listed(read_listing(path / kaldi.INDEX))
+    folder = Folder(path)
+    if folder.table:
+        return _listed(folder.table)
+    return _Part(folder.spans(), timed=bool(folder.tracks), events=bool(folder.tracks))
+
+
+def _read_audio(path: Path) -> _Part:
+    name, audio, tracks = str(path), path.parent.resolve() / path.name, dict[str, Listing]()
+    beside = [try_listing(file) for file in files_beside(path)]
+    warn_of_unread([error for error in beside if not isinstance(error, Listing)])
+    for listing in beside:
+        if isinstance(listing, Listing) and listing.names is None:
+            add_track(tracks, name, listing)
+    if tracks:
+        return _Part(tracks[name].spans_in(name, audio), timed=True, events=True)
+    return _Part([Span(name, audio)])
+
+
+def _listed(listing: Listing) -> _Part:
+    if listing.names is not None:
+        return _Part(listing.spans(), listing.timed, listing.events)
+    audio = _audio_of(listing.path)
+    return _Part(listing.spans_in(audio.name, audio), listing.timed, listing.events)
+
+
+def _audio_of(track: Path) -> Path:
+    return track.parent.resolve() / Neighbours.of(track).audio_for(track.name, track)
+
+
+def _told_apart(spans: list[Span]) -> list[Span]:
+    """Where two sources give one name to different files, each is named by its path."""
+    first: dict[str, Path] = {}
+    shared = {span.name for span in spans if first.setdefault(span.name, span.path) != span.path}
+    return [replace(s, name=os.path.relpath(s.path)) if s.name in shared else s for s in spans]
+
+
+def _spelled(spans: list[Span]) -> list[Span]:
+    classes = spellings([span.label for span in spans], lambda index: spans[index].where)
+    changed = {label: name for label, name in classes.items() if name != label}
+    return [replace(s, label=changed[s.label]) if s.label in changed else s for s in spans]

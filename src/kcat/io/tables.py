@@ -1,68 +1,74 @@
 """kcat's own tables: labels and the dictionary."""
 
-import csv
 import os
+from dataclasses import replace
 from pathlib import Path
 
-from kcat.core.corpus import Corpus, Span
+from kcat.core.corpus import OTHERS, Corpus
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError
 from kcat.io.atomic import text_output
+from kcat.io.labels.layout import Layout
+from kcat.io.labels.sheet import Sheet, write_rows
+from kcat.io.labels.spelling import spellings, tidy
+from kcat.io.labels.table import write_tsv
+from kcat.io.labels.text import Text
+from kcat.io.labels.times import read_times
 
-_ALIASES = {"path": "filename", "category": "label", "event_label": "label", "usr_id": "group"}
-
-
-def _rows(path: Path) -> tuple[list[str], list[tuple[int, dict[str, str]]]]:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        header, *rows = csv.reader(file, delimiter="," if path.suffix == ".csv" else "\t")
-    keys = [_ALIASES.get(name, name) for name in header]
-    return header, [(n, dict(zip(keys, row, strict=False))) for n, row in enumerate(rows, 2) if row]
-
-
-def read_table(path: Path) -> Corpus:
-    header, rows = _rows(path)
-    if not {"filename", "path"} & set(header):
-        raise KcatError(f"{path}:1: no column is called 'filename'")
-    spans = []
-    for line, row in rows:
-        onset, offset, confidence = (
-            float(row[key]) if row.get(key) else None for key in ("onset", "offset", "confidence")
-        )
-        label, group, fold = (row.get(key) or None for key in ("label", "group", "fold"))
-        name = row["filename"]
-        audio = Path(os.path.normpath(path.resolve().parent / name))
-        spans.append(
-            Span(name, audio, label, onset, offset, group, fold, confidence, f"{path}:{line}")
-        )
-    return Corpus(tuple(spans), str(path), "onset" in header, "event_label" in header)
+_VARIANT = ("variant", "acousticclass")
+_LABEL = ("label", "semanticclass", "class")
+_MINIMUM = ("minduration", "minimumduration")
 
 
 def write_labels(path: Path, corpus: Corpus) -> None:
-    keys = ["onset", "offset", "label"] if corpus.timed else ["label"]
-    keys += [key for key in ("group", "fold") if any(getattr(s, key) for s in corpus.spans)]
-    folder = path.resolve().parent
+    """A label table that finds the audio from where it lies."""
     with text_output(path) as file:
-        writer = csv.writer(file, delimiter="\t", lineterminator="\n")
-        names = ["event_label" if key == "label" and corpus.events else key for key in keys]
-        writer.writerow(["filename", *names])
-        for span in corpus.spans:
-            writer.writerow([os.path.relpath(span.path, folder), *(getattr(span, k) for k in keys)])
+        write_tsv(file, named_from(path, corpus).spans, Layout.of(corpus))
+
+
+def named_from(table: Path, corpus: Corpus) -> Corpus:
+    """The corpus with each recording named by its path from a table's folder."""
+    folder = table.parent.resolve()
+    names = {r.name: os.path.relpath(r.path, folder) for r in corpus.recordings}
+    return corpus.with_spans(replace(span, name=names[span.name]) for span in corpus.spans)
 
 
 def read_dictionary(path: Path) -> Dictionary:
-    header, rows = _rows(path)
-    if not {"variant", "label"} <= set(header):
-        raise KcatError(f"{path}:1: a dictionary needs the columns 'variant' and 'label'")
+    if not path.exists() or path.is_dir():
+        raise KcatError(f"{path}: {'a folder, not a file' if path.is_dir() else 'no such file'}")
+    sheet = Sheet.find(Text(path), _VARIANT + _LABEL + _MINIMUM)
+    variants, labels = (sheet.named(keys) if sheet else None for keys in (_VARIANT, _LABEL))
+    if sheet is None or variants is None or labels is None:
+        where = sheet.where if sheet else f"{path}:1"
+        raise KcatError(f"{where}: a dictionary needs the columns 'variant' and 'label'")
+    if not variants:
+        raise KcatError(f"{path}: the dictionary has no rows")
+    sheet.refuse_units({"min_duration": _MINIMUM})
+    places = [f"{path}:{line}" for line in sheet.lines]
+    [minima] = read_times([sheet.named(_MINIMUM) or [""] * len(places)], places.__getitem__)
+    variants, labels = _classes("variant", variants, places), _classes("label", labels, places)
+    rows: dict[str, tuple[str, float]] = {}
+    for variant, label, minimum, where in zip(variants, labels, minima, places, strict=True):
+        if variant == OTHERS != label:
+            raise KcatError(f"{where}: '{OTHERS}' is the background, and cannot be '{label}'")
+        if rows.setdefault(variant, (label, minimum or 0.0)) != (label, minimum or 0.0):
+            first = places[variants.index(variant)]
+            raise KcatError(f"{where}: the variant '{variant}' is listed differently at {first}")
     return Dictionary(
-        tuple(row["variant"] for _, row in rows),
-        tuple(row["label"] for _, row in rows),
-        tuple(float(row.get("min_duration") or 0) for _, row in rows),
+        tuple(rows), tuple(row[0] for row in rows.values()), tuple(row[1] for row in rows.values())
     )
+
+
+def _classes(column: str, cells: list[str], places: list[str]) -> list[str]:
+    for cell, where in zip(cells, places, strict=True):
+        if not tidy(cell):
+            raise KcatError(f"{where}: the row has no {column}")
+    classes = spellings(cells, places.__getitem__)
+    return [classes[cell] for cell in cells]
 
 
 def write_dictionary(path: Path, dictionary: Dictionary) -> None:
     width = 3 if any(dictionary.min_durations) else 2
     rows = zip(dictionary.variants, dictionary.labels, dictionary.min_durations, strict=True)
     with text_output(path) as file:
-        writer = csv.writer(file, delimiter="\t", lineterminator="\n")
-        writer.writerows(row[:width] for row in [("variant", "label", "min_duration"), *rows])
+        write_rows(file, ("variant", "label", "min_duration")[:width], (r[:width] for r in rows))

@@ -1,0 +1,149 @@
+"""What every label format reads a file into, and the one place where that becomes spans."""
+
+import math
+import os
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import repeat
+from pathlib import Path
+from typing import TypeVar
+
+from kcat.core.corpus import Span
+from kcat.core.errors import KcatError
+from kcat.io.labels.spelling import tidy
+from kcat.io.labels.times import read_times
+
+T = TypeVar("T")
+
+
+@dataclass
+class Listing:
+    """Columns of text, unchecked. A column that the file lacks is None."""
+
+    path: Path
+    lines: Sequence[int | str]
+    """Where in the file each row is."""
+    names: Sequence[str] | None = None
+    """None in a track: a file that belongs to one recording, and does not say which."""
+    labels: Sequence[str] | None = None
+    onsets: Sequence[str] | None = None
+    offsets: Sequence[str] | None = None
+    lengths: Sequence[str] | None = None
+    """In place of `offsets`."""
+    groups: Sequence[str] | None = None
+    folds: Sequence[str] | None = None
+    confidences: Sequence[str] | None = None
+    events: bool = False
+    root: Path | None = None
+    """What names are relative to, if not the file's folder."""
+
+    @property
+    def timed(self) -> bool:
+        return self.onsets is not None
+
+    def files(self) -> list[Path]:
+        """The audio that the rows name."""
+        return list(self._recordings[1].values())
+
+    def spans(self) -> list[Span]:
+        """The rows of a listing that names its recordings."""
+        names, paths = self._recordings
+        written = self.names or ()
+        return self._spans(map(names.__getitem__, written), map(paths.__getitem__, written))
+
+    def spans_in(self, name: str, audio: Path) -> list[Span]:
+        """The rows of a track. An empty one says that nothing happens in its recording."""
+        return self._spans(repeat(name), repeat(audio)) or [
+            Span(name, audio, origin=str(self.path))
+        ]
+
+    def times(self) -> tuple[list[float | None], list[float | None]]:
+        blank = [""] * len(self.lines)
+        columns = self.onsets or blank, self.offsets or self.lengths or blank
+        onsets, offsets = read_times(columns, self._origins.__getitem__)
+        for row, (onset, offset) in enumerate(zip(onsets, offsets, strict=True)):
+            if onset is None or offset is None:
+                if onset != offset:
+                    missing = "onset" if onset is None else "offset"
+                    raise KcatError(f"{self._origins[row]}: the {missing} is missing")
+            elif not self.offsets:
+                offsets[row] = round(onset + offset, 9)
+            elif offset < onset:
+                raise KcatError(
+                    f"{self._origins[row]}: the span is reversed: it starts at {columns[0][row]} "
+                    f"and ends at {columns[1][row]}"
+                )
+        return onsets, offsets
+
+    def keeping(self, rows: Sequence[int]) -> "Listing":
+        columns = {name: cells for name, cells in vars(self).items() if isinstance(cells, list)}
+        kept = {name: [cells[row] for row in rows] for name, cells in columns.items()}
+        return replace(self, **kept)  # type: ignore[arg-type]
+
+    def _spans(self, names: Iterable[str], paths: Iterable[Path]) -> list[Span]:
+        return list(
+            map(
+                Span,
+                names,
+                paths,
+                _each(lambda label: label if tidy(label) else None, self.labels),
+                *self.times(),
+                _each(_identifier, self.groups),
+                _each(_identifier, self.folds),
+                _each(_confidence, self.confidences),
+                self._origins,
+            )
+        )
+
+    @cached_property
+    def _origins(self) -> list[str]:
+        file = str(self.path)
+        return [f"{file}:{line}" for line in self.lines]
+
+    @cached_property
+    def _recordings(self) -> tuple[dict[str, str], dict[str, Path]]:
+        """The name and the path for each name as written. One file gets one name."""
+        written = self.names or ()
+        if "" in written:
+            raise KcatError(f"{self._origins[written.index('')]}: the row has no filename")
+        # A pipe has no folder of its own.
+        root = (self.root or (self.path.parent if self.path.is_file() else Path())).resolve()
+        names, paths, first = {}, {}, dict[str, str]()
+        for text in dict.fromkeys(written):
+            name = found = text
+            if "\\" in text or not text.isascii():
+                name, found = _respelled(text, root)
+            found = os.path.normpath(found)
+            names[text] = first.setdefault(found, name)
+            paths[text] = Path(os.path.normpath(root / found)) if found[0] == "." else root / found
+        return names, paths
+
+
+def _respelled(text: str, root: Path) -> tuple[str, str]:
+    """A name with plain slashes and composed accents, and how the disk spells it."""
+    name = unicodedata.normalize("NFC", text).replace("\\", "/")
+    forms = text, text.replace("\\", "/"), name, unicodedata.normalize("NFD", name)
+    return name, next((form for form in forms if os.path.lexists(root / form)), name)
+
+
+def _each(parse: Callable[[str], T], cells: Sequence[str] | None) -> Iterable[T | None]:
+    """`parse` of each cell, called once for each distinct one."""
+    if cells is None:
+        return repeat(None)
+    return map({cell: parse(cell) for cell in set(cells)}.__getitem__, cells)
+
+
+def _identifier(cell: str) -> str | None:
+    """A group or a fold, of which a spreadsheet may have made 3.0 out of 3."""
+    return cell[:-2] if cell[-2:] in (".0", ",0") and cell[:-2].isdigit() else tidy(cell) or None
+
+
+def _confidence(cell: str) -> float | None:
+    """None where it is no number, as when an annotator wrote `sure`."""
+    try:
+        value = float(cell.replace(",", "."))
+    except ValueError:
+        return None
+    return value if math.isfinite(value) else None

@@ -1,0 +1,78 @@
+"""Tables with a header, as TSV or CSV: kcat's own, Kitchen20's, and DCASE's since 2018."""
+
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+from typing import TextIO
+
+from kcat.core.corpus import Span
+from kcat.core.errors import KcatError
+from kcat.io.audio import is_audio
+from kcat.io.labels.layout import Layout, Number
+from kcat.io.labels.listing import Listing
+from kcat.io.labels.sheet import Sheet, defuse, write_rows
+from kcat.io.labels.text import Text
+
+COLUMNS = {
+    "filename": ("filename", "path", "filepath", "file", "audiofile", "audio", "recording"),
+    "label": ("label", "eventlabel", "scenelabel", "category", "class", "species", "annotation"),
+    "onset": ("onset", "onsettime", "eventonset", "start", "starttime", "begin", "begintime"),
+    "offset": ("offset", "offsettime", "eventoffset", "end", "endtime", "stop", "stoptime"),
+    "duration": ("duration",),
+    "group": ("group", "usrid", "identifier", "location", "srcfile"),
+    "fold": ("fold",),
+    "confidence": ("confidence",),
+}
+"""The keys of the headings that mean each column. Where a table has several, the first wins."""
+
+
+def read(text: Text) -> Listing | None:
+    sheet = Sheet.find(text, chain(*COLUMNS.values()))
+    if sheet is None:
+        return None
+    found = {name: sheet.first_of(keys) for name, keys in COLUMNS.items()}
+    if not (found["filename"] or (found["onset"] and (found["offset"] or found["duration"]))):
+        return None
+    sheet.refuse_units({name: COLUMNS[name] for name in ("onset", "offset")})
+    if bool(found["onset"]) != bool(found["offset"] or (found["onset"] and found["duration"])):
+        missing = "offset" if found["onset"] else "onset"
+        raise KcatError(f"{sheet.where}: the table has times, but no column '{missing}'")
+    cells = {name: sheet.named(keys) for name, keys in COLUMNS.items()}
+    listing = Listing(
+        text.path,
+        sheet.lines,
+        names=cells["filename"],
+        labels=cells["label"],
+        onsets=cells["onset"],
+        offsets=cells["offset"],
+        lengths=cells["duration"] if found["onset"] else None,
+        groups=cells["group"],
+        folds=cells["fold"],
+        confidences=cells["confidence"],
+        events=found["label"] == "eventlabel" or not found["filename"],
+    )
+    _refuse_footer(listing)
+    return listing
+
+
+def _refuse_footer(listing: Listing) -> None:
+    """Totals or a note below the table would pass for a recording with no label."""
+    names, labels = listing.names, listing.labels
+    if names and labels and not labels[-1] and names[-1]:
+        last = Path(names[-1])
+        if is_audio(Path(names[0])) and not is_audio(last) and last.suffix in ("", "."):
+            raise KcatError(
+                f"{listing.path}:{listing.lines[-1]}: '{names[-1]}' is no audio file; "
+                "delete totals and notes below the table"
+            )
+
+
+def write_tsv(file: TextIO, spans: Iterable[Span], layout: Layout) -> None:
+    write_rows(file, layout.header, map(layout.row, spans))
+
+
+def write_csv(file: TextIO, spans: Iterable[Span], layout: Layout) -> None:
+    def safe(cells: Iterable[str | None]) -> list[str | None]:
+        return [c if c is None or isinstance(c, Number) else defuse(c) for c in cells]
+
+    write_rows(file, safe(layout.header), map(safe, map(layout.row, spans)), ",")
