@@ -47,14 +47,12 @@ def make_database(
     """Check `source` and write its tables to `folder`, in place of those of an earlier run."""
     if source.is_dir() and folder.exists() and folder.samefile(source):
         raise KcatError(f"{folder}: this is the source itself; give the database its own folder")
-    if dictionary is None and (source / "dict.tsv").is_file():
-        dictionary = source / "dict.tsv"
-        log.info("using the dictionary %s", dictionary)
     if merge and dictionary is None:
         raise KcatError("--merge needs a dictionary that says what to merge: add --dict")
     given = read_dictionary(dictionary) if dictionary else Dictionary.identity([])
     corpus, durations, faults = read_labelled(source, skip_bad=skip_bad)
     if dictionary:
+        log.info("using the dictionary %s", dictionary)
         given.check(corpus)
     if merge:
         corpus, given = _merged(corpus, given)

@@ -57,8 +57,6 @@ def synthesise_scenes(
 ) -> None:
     """Write recordings, shared evenly among the classes, `labels.tsv` and two dictionaries."""
     limits.check("the number of classes", classes, len(SCENES))
-    if not 0.1 <= seconds <= 3600:
-        raise KcatError(f"a scene lasts from 0.1 to 3600 s, not {seconds:g}")
     if recordings < classes:
         raise KcatError(f"{recordings} recordings are too few for {classes} classes")
 

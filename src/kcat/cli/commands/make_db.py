@@ -4,14 +4,29 @@ from typing import Annotated
 import typer
 
 from kcat.cli.command import command
-from kcat.cli.options import DictFile, Seed, SkipBad, Source
+from kcat.cli.options import Seed, SkipBad, Source
+
+
+def _or_the_sources_own(context: typer.Context, given: Path | None) -> Path | None:
+    """Settled before the command runs, so that --reuse knows the file for an input."""
+    own = Path(context.params.get("source") or "", "dict.tsv")
+    return given or (own if own.is_file() else None)
 
 
 @command(reads=["source", "dictionary"], writes=["db"])
 def make_db(
     source: Source,
     db: Annotated[Path, typer.Argument(metavar="DB", help="The folder for the tables.")],
-    dictionary: DictFile = None,
+    dictionary: Annotated[
+        Path | None,
+        typer.Option(
+            "--dict",
+            metavar="DICT",
+            callback=_or_the_sources_own,
+            help="A table that maps variants to classes.",
+            show_default="SOURCE/dict.tsv, if there is one",
+        ),
+    ] = None,
     merge: Annotated[
         bool, typer.Option("--merge", help="Rename each variant to its class in the dictionary.")
     ] = False,

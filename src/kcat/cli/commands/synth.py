@@ -27,7 +27,7 @@ def synth(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder for the corpus.")],
     classes: Annotated[int | None, _of_scenes("Kinds of scene, up to 26.", "8", 1)] = None,
     recordings: Annotated[int | None, _of_scenes("Recordings in all.", "48", 1)] = None,
-    seconds: Annotated[float | None, _of_scenes("Length of each.", "15", 0.1)] = None,
+    seconds: Annotated[float | None, _of_scenes("Length of each.", "15", 0.1, 3600)] = None,
     rate: Annotated[
         int | None, _of_scenes("Sample rate in Hz.", "44100", 8_000, limits.SAMPLE_RATE)
     ] = None,

@@ -1,0 +1,30 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kcat.cli.command import command
+
+
+@command()
+def fetch(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The corpus: kitchen20.")],
+    folder: Annotated[
+        Path | None,
+        typer.Argument(metavar="[DIR]", help="Where to put it.", show_default="in ~/.cache/kcat"),
+    ] = None,
+    url: Annotated[
+        str | None,
+        typer.Option(envvar="KCAT_KITCHEN20_URL", help="A mirror of the commit's .tar.gz archive."),
+    ] = None,
+) -> None:
+    """Download a public corpus, once, and print where it is.
+
+    Example: kcat make-db "$(kcat fetch kitchen20)" db
+    """
+    from kcat.core.errors import unknown
+    from kcat.corpora.fetch import URL, fetch_kitchen20
+
+    if name != "kitchen20":
+        raise unknown("corpus", name, ["kitchen20"])
+    print(fetch_kitchen20(folder, url=url or URL))

@@ -1,0 +1,130 @@
+"""Labelled mixtures: choosing their material from a source, and writing them as a corpus."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from kcat import jobs
+from kcat.core.arrays import Floats
+from kcat.core.corpus import OTHERS, Corpus, Event, Recording, Span
+from kcat.core.errors import KcatError, some
+from kcat.corpora.folder import rewriting
+from kcat.corpora.labelled import read_labelled, seconds_of, times_of, unlabelled
+from kcat.corpora.mixer import Mixer, Mixing
+from kcat.corpora.spool import Spool
+from kcat.io.audio import read_audio, write_audio
+from kcat.io.check import check_audio
+from kcat.io.source import files_of, read_source
+from kcat.io.tables import write_labels
+
+log = logging.getLogger(__name__)
+
+_FILES = r"mix\d+\.(wav|flac)|events\.tsv"
+_NOTE = "SIMULATED.md", "Made by `kcat mix`: clips scattered over a background, not real scenes.\n"
+_PEAK = 0.98
+_SHORTEST_BACKGROUND = 0.2  # seconds
+_LONGEST_ROOM = 10  # seconds
+_LONGEST_WAV = 2**31 - 100  # samples
+
+
+def make_mixtures(
+    source: Path,
+    folder: Path,
+    mixing: Mixing,
+    *,
+    count: int = 4,
+    background: Path | None = None,
+    rooms: Path | None = None,
+    skip_bad: bool = False,
+    seed: int = 0,
+) -> None:
+    """Write `count` recordings and their `events.tsv`."""
+    if source.is_dir() and folder.resolve().is_relative_to(source.resolve()):
+        raise KcatError(f"{folder}: this is inside the source; give the mixtures their own folder")
+    corpus, durations, _ = read_labelled(source, skip_bad=skip_bad)
+    clips = _clips(corpus, durations)
+    backgrounds = _backgrounds(background, skip_bad) if background else _others(corpus, durations)
+    responses = [_room(r.path, mixing.rate) for r in read_source(rooms).recordings] if rooms else []
+    inputs = [file for path in (source, background, rooms) if path for file in files_of(path)]
+    suffix = "wav" if mixing.length < _LONGEST_WAV else "flac"
+    paths = [folder / f"mix{n + 1:0{len(str(count))}}.{suffix}" for n in range(count)]
+
+    # The spool is not in the system's temporary folder, as that is often memory.
+    with (
+        rewriting(folder, _FILES, inputs=inputs, note=_NOTE),
+        TemporaryDirectory(prefix=".", dir=folder) as spool,
+    ):
+        mixer = Mixer(mixing, Spool(Path(spool), mixing.rate), clips, backgrounds, responses)
+        made = jobs.run(lambda n: _write(mixer, paths[n], [seed, n]), range(count), "mixing")
+        spans = tuple(span for own in made for span in own)
+        mixed = Corpus(spans, timed=True, events=True)
+        write_labels(folder / "events.tsv", mixed)
+    events = sum(span.label is not None for span in spans)
+    log.info("%s: %d events in %d simulated recordings", folder, events, count)
+    if absent := sorted(set(clips) - set(mixed.labels)):
+        log.warning("no event of %s: silent clips, or too little time", some(absent))
+
+
+def _write(mixer: Mixer, path: Path, seed: list[int]) -> list[Span]:
+    """Mixes twice: the first time finds the peak, with no need to hold the recording."""
+    events: list[Event] = []
+    peak = max(float(np.abs(block).max()) for block in mixer.blocks(seed, events))
+    gain = _PEAK / max(peak, _PEAK)
+    write_audio(path, (block * gain for block in mixer.blocks(seed, [])), mixer.mixing.rate)
+    if gain < 1:
+        log.info("%s: turned down by %.1f dB, so that it does not clip", path, -20 * np.log10(gain))
+    spans = [Span(path.name, path.resolve(), e.label, e.onset, e.offset) for e in events]
+    return spans or [Span(path.name, path.resolve())]
+
+
+def _clips(corpus: Corpus, durations: Mapping[str, float]) -> dict[str, list[Span]]:
+    clips: dict[str, list[Span]] = {}
+    for recording in corpus.recordings:
+        for span in _alone(recording, durations):
+            if span.label and span.label != OTHERS:
+                clips.setdefault(span.label, []).append(span)
+    if not clips:
+        raise KcatError(f"{corpus.origin}: it has no sound to mix that is heard alone")
+    if lost := sorted(set(corpus.labels) - {*clips, OTHERS}):
+        log.warning("never heard alone, so left out: %s", some(lost))
+    return dict(sorted(clips.items()))
+
+
+def _alone(recording: Recording, durations: Mapping[str, float]) -> Iterator[Span]:
+    """The spans that no event overlaps: any other would bring a sound with no label along."""
+    spans = [span for span in recording.spans if span.label]
+    onsets, offsets = np.reshape([times_of(span, durations) for span in spans], (-1, 2)).T
+    is_event = np.array([span.label != OTHERS for span in spans], bool)
+    begun = np.searchsorted(onsets[is_event], offsets)
+    ended = np.searchsorted(np.sort(offsets[is_event]), onsets, side="right")
+    return (
+        span for span, rivals in zip(spans, begun - ended - is_event, strict=True) if not rivals
+    )
+
+
+def _others(corpus: Corpus, durations: Mapping[str, float]) -> list[Span]:
+    labelled = [s for r in corpus.recordings for s in _alone(r, durations) if s.label == OTHERS]
+    spans = [*labelled, *unlabelled(corpus, durations)]
+    return [span for span in spans if seconds_of(span, durations) >= _SHORTEST_BACKGROUND]
+
+
+def _backgrounds(path: Path, skip_bad: bool) -> list[Span]:
+    corpus, durations, faults = check_audio(read_source(path), skip_bad=skip_bad)
+    for fault in faults:
+        log.warning("skipped %s", fault)
+    spans = [span for span in corpus.spans if seconds_of(span, durations) >= _SHORTEST_BACKGROUND]
+    if not spans:
+        raise KcatError(f"{path}: a background must last {_SHORTEST_BACKGROUND} s or more")
+    return spans
+
+
+def _room(path: Path, rate: int) -> Floats:
+    """The response from its direct sound on, so that the room does not delay an event."""
+    response = read_audio(path, rate=rate)
+    size = np.abs(response)
+    if not size.any() or len(response) > _LONGEST_ROOM * rate:
+        raise KcatError(f"{path}: no room response: it is silent, or over {_LONGEST_ROOM} s long")
+    return response[np.argmax(size >= size.max() / 4) :]
