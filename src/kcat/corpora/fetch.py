@@ -16,7 +16,8 @@ from urllib.request import urlopen
 from kcat.core import limits, progress
 from kcat.core.errors import KcatError, some
 from kcat.corpora.folder import rewriting
-from kcat.io.tables import read_table, write_labels
+from kcat.io.source import read_source
+from kcat.io.tables import write_labels
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +39,7 @@ def fetch_kitchen20(folder: Path | None = None, *, url: str = URL) -> Path:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     folder = folder or cache / "kcat" / f"kitchen20-{COMMIT[:7]}"
     table = folder / _TABLE
-    if table.is_file() and all(span.path.is_file() for span in read_table(table).spans):
+    if table.is_file() and all(span.path.is_file() for span in read_source(table).spans):
         return folder
     with (
         rewriting(folder, f"{_CLIP}|{re.escape(_TABLE)}", note=_CREDITS),
@@ -88,7 +89,7 @@ def _unpack(archive: Path, folder: Path) -> None:
 def _install(unpacked: Path, table: Path) -> None:
     if not (unpacked / "kitchen20.csv").is_file():
         raise KcatError("it has no kitchen20.csv")
-    published = read_table(unpacked / "kitchen20.csv")
+    published = read_source(unpacked / "kitchen20.csv")
     corpus = published.with_spans(span for span in published.spans if span.fold in _FOLDS)
     present = {f"audio/{path.name}" for path in (unpacked / "audio").iterdir()}
     wanted = {span.name for span in corpus.spans}

@@ -65,7 +65,8 @@ def _motor(
     speed = _near(thing, pitch) * _near(take, 1, 0.05) * (1 - 0.5 * np.exp(-time / 0.1))
     body = _near(thing, body, 0.5)
     buzz = filtered(np.cumsum(speed / RATE) % 1 - 0.5, RATE, lambda hertz: band(hertz, body, 0.7))
-    return (at_level(buzz, 0) + _near(thing, air) * _hiss(take, time, body, 1)) * _swell(time, 0.05)
+    motor: Floats = at_level(buzz, 0) + _near(thing, air) * _hiss(take, time, body, 1)
+    return motor * _swell(time, 0.05)
 
 
 def _beeps(
@@ -73,8 +74,9 @@ def _beeps(
 ) -> Floats:
     phase = 2 * np.pi * _near(thing, pitch) * time
     gate = np.clip(20 * np.sin(2 * np.pi * time / _near(thing, every)), 0, 1)
-    tone: Floats = np.sin(phase) + thing.uniform(0, 0.4) * np.sin(3 * phase)
-    return tone * gate * _swell(time, 0.005)
+    tone = np.sin(phase) + thing.uniform(0, 0.4) * np.sin(3 * phase)
+    beeps: Floats = tone * gate * _swell(time, 0.005)
+    return beeps
 
 
 def _water(
@@ -129,7 +131,7 @@ def synthesise_kitchen(folder: Path, *, seed: int = 0) -> None:
 
 def _noise(home: Generator, take: Generator, length: int) -> Floats:
     """Room noise and the hum of the mains."""
-    hum = np.sin(2 * np.pi * home.choice([100, 120]) / RATE * np.arange(length))
+    hum: Floats = np.sin(2 * np.pi * home.choice([100, 120]) / RATE * np.arange(length))
     return at_level(pink_noise(take, length, RATE), 0) + home.uniform(0, 0.7) * hum
 
 
@@ -147,8 +149,8 @@ def _take(sound: Sound, home: Generator, thing: Generator, take: Generator) -> F
     dry = sound(thing, take, np.arange(int(take.uniform(0.6, 1.2) * RATE), dtype=np.float32) / RATE)
     echoes = home.standard_normal(RATE // 5) * np.exp(-np.linspace(0, 7, RATE // 5))
     room = np.concatenate([[1], home.uniform(0.005, 0.04) * echoes]).astype(np.float32)
-    wet = np.pad(convolve(dry, room), (take.integers(RATE // 20), 0))
+    wet = np.pad(convolve(dry, room), (int(take.integers(RATE // 20)), 0))
     noise = at_level(_noise(home, take, len(wet)), _NOISE + home.uniform(-4, 4))
-    heard = at_level(wet, _LEVEL + take.uniform(-6, 6)) + noise
+    heard: Floats = at_level(wet, _LEVEL + take.uniform(-6, 6)) + noise
     heard = filtered(heard, RATE, lambda hertz: colouring(home, hertz, 2.5))
     return heard * min(1, 0.9 / float(np.abs(heard).max()))

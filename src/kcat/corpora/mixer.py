@@ -79,7 +79,7 @@ class Mixer:
     def _events(self, rng: Generator) -> Iterator[Piece]:
         """Tracks of alternating pauses and events. The least used label that is not on is next."""
         mixing, rate = self.mixing, self.mixing.rate
-        room = self.rooms[rng.integers(len(self.rooms))] if self.rooms else None
+        room = self.rooms[int(rng.integers(len(self.rooms)))] if self.rooms else None
         unused: dict[str, list[Span]] = {label: [] for label in self.clips}
         counts, ends = dict.fromkeys(self.clips, 0), dict.fromkeys(self.clips, -1)
 
@@ -114,7 +114,7 @@ class Mixer:
         most = min(_STRETCH * mixing.rate, mixing.length + 2 * fade)
         while start < mixing.length:
             if self.backgrounds:
-                span = self.backgrounds[rng.integers(len(self.backgrounds))]
+                span = self.backgrounds[int(rng.integers(len(self.backgrounds)))]
                 first = int(rng.integers(max(0, self.spool.length(span) - most) + 1))
                 gain = amplitude(level) / (self.spool.level(span) or 1)
                 samples = self.spool.read(span, first, most) * gain

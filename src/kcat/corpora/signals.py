@@ -30,12 +30,13 @@ def filtered(samples: Floats, rate: int, gain: Callable[[Floats], Floats]) -> Fl
     """Through a zero-phase filter, given as its gain at each frequency in Hz."""
     size = 1 << len(samples).bit_length()
     gains = gain(frequencies(size, rate)).astype(np.float32)
-    return np.fft.irfft(np.fft.rfft(samples.astype(np.float32), size) * gains)[: len(samples)]
+    spectrum = np.fft.rfft(samples.astype(np.float32), size)
+    return np.fft.irfft(spectrum * gains)[: len(samples)]
 
 
 def frequencies(size: int, rate: int) -> Floats:
     """Hz of each bin of a real FFT, with 20 Hz for those below, so that logarithms are finite."""
-    return np.maximum(np.fft.rfftfreq(size, 1 / rate), 20).astype(np.float32)
+    return np.fft.rfftfreq(size, 1 / rate).clip(20).astype(np.float32)
 
 
 def band(hertz: Floats, centre: float, octaves: float) -> Floats:
