@@ -84,8 +84,9 @@ class Folder:
             if isinstance(listing, Listing):
                 if listing.names is None and listing.lines and listing.path not in used:
                     orphans.append(name)
-                elif listing.names and listing.labels:
-                    log.warning("%s: not read, as it is not at the top of the source", listing.path)
+                elif listing.names:
+                    cause = "is in a subfolder" if "/" in name else "has no column 'label'"
+                    unread.append(NotLabels(f"{listing.path}: it {cause}"))
             elif self._neighbours.matching(name) or (
                 "/" not in name and name.lower().endswith((".tsv", ".csv")) and "dict" not in name
             ):

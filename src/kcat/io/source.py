@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from kcat.core.collector import collector_paused
 from kcat.core.corpus import Corpus, Span
 from kcat.core.errors import KcatError
 from kcat.io.audio import is_audio
@@ -24,6 +25,7 @@ class _Part:
     events: bool = False
 
 
+@collector_paused()
 def read_source(*paths: Path) -> Corpus:
     """The spans of audio files, folders, label files and feature archives. No audio is opened."""
     parts = [_read(path) for path in dict.fromkeys(paths)]
@@ -36,6 +38,7 @@ def read_source(*paths: Path) -> Corpus:
     )
 
 
+@collector_paused()
 def files_of(path: Path) -> list[Path]:
     """Every file that reading `path` and its audio would open. No span is built or checked."""
     if path.is_dir():

@@ -4,7 +4,7 @@ import math
 import os
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import repeat
 from pathlib import Path
@@ -78,8 +78,8 @@ class Listing:
         return onsets, offsets
 
     def keeping(self, rows: Sequence[int]) -> "Listing":
-        columns = {name: cells for name, cells in vars(self).items() if isinstance(cells, list)}
-        kept = {name: [cells[row] for row in rows] for name, cells in columns.items()}
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        kept = {name: [v[row] for row in rows] for name, v in values.items() if isinstance(v, list)}
         return replace(self, **kept)  # type: ignore[arg-type]
 
     def _spans(self, names: Iterable[str], paths: Iterable[Path]) -> list[Span]:
@@ -107,7 +107,8 @@ class Listing:
         """The name and the path for each name as written. One file gets one name."""
         written = self.names or ()
         if "" in written:
-            raise KcatError(f"{self._origins[written.index('')]}: the row has no filename")
+            where = self._origins[written.index("")]
+            raise KcatError(f"{where}: the row has no filename; delete rows of units or notes")
         # A pipe has no folder of its own.
         root = (self.root or (self.path.parent if self.path.is_file() else Path())).resolve()
         names, paths, first = {}, {}, dict[str, str]()

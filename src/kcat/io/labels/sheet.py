@@ -62,7 +62,7 @@ class Sheet:
         for number, line in enumerate(text.lines[:_TITLE_LINES], 1):
             for delimiter in DELIMITERS:
                 cells = split(line, delimiter)
-                if len(cells) > 1 and (is_audio(Path(cells[0])) or all(map(is_time, cells[:2]))):
+                if any(cells[1:]) and (is_audio(Path(cells[0])) or all(map(is_time, cells[:2]))):
                     return best
                 if (count := len(keys.intersection(map(key, cells)))) > most:
                     best, most = cls(text, delimiter, cells, number), count
@@ -131,7 +131,7 @@ class Sheet:
                     )
                 if "".join(row).strip() and row != header:
                     lines.append(line)
-                    rows.append(tuple(row))
+                    rows.append(row)
                 line = start + reader.line_num + 1
         except csv.Error as error:
             raise KcatError(f"{self.text.path}:{line}: a stray quote: {error}") from None

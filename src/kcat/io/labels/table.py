@@ -33,6 +33,8 @@ def read(text: Text) -> Listing | None:
     found = {name: sheet.first_of(keys) for name, keys in COLUMNS.items()}
     if not (found["filename"] or (found["onset"] and (found["offset"] or found["duration"]))):
         return None
+    if text.path.suffix.lower() == ".txt" and len(sheet.header) == 1 and sheet.keys != ["filename"]:
+        return None  # a README with a heading such as "Audio"
     sheet.refuse_units({name: COLUMNS[name] for name in ("onset", "offset")})
     if bool(found["onset"]) != bool(found["offset"] or (found["onset"] and found["duration"])):
         missing = "offset" if found["onset"] else "onset"

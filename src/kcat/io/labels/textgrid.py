@@ -38,7 +38,8 @@ def read(text: Text) -> Listing | None:
         for number, (*times, label) in enumerate(tier.entries, 1):
             if label:
                 places.append(f"{tier.name}[{number}]")
-                labels.append(tidy(label))
+                # praatio leaves the quotes in a point's label doubled.
+                labels.append(tidy(label if len(times) == 2 else label.replace('""', '"')))
                 onsets.append(repr(times[0]))
                 offsets.append(repr(times[-1]))
     return Listing(text.path, places, None, labels, onsets, offsets, events=True)

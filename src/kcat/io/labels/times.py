@@ -1,6 +1,7 @@
 """Seconds as people and spreadsheets write them."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
@@ -49,7 +50,7 @@ def _column(cells: Sequence[str], where: Callable[[int], str]) -> list[float | N
 
 
 def _seconds(cell: str) -> float | None:
-    cell = cell.replace(",", ".")
+    cell = unicodedata.normalize("NFKC", cell).replace(",", ".")
     if clock := _CLOCK.fullmatch(cell):
         hours, minutes, seconds = map(float, clock.groups("0"))
         return round(3600 * hours + 60 * minutes + seconds, 9)

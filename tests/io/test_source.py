@@ -1,0 +1,149 @@
+import os
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kcat.core.corpus import Corpus, Span
+from kcat.core.errors import KcatError
+from kcat.core.frontend import FrontEnd
+from kcat.io.archive import write_archive
+from kcat.io.source import files_of, merge_overlaps, read_source
+
+TABLE = "filename\tlabel\naudio/a.wav\tdog\n"
+
+
+@pytest.fixture
+def tree(tmp_path):
+    def tree(*empty, **texts):
+        for name, text in (dict.fromkeys(empty, "") | texts).items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(text, "utf-8")
+        return tmp_path
+
+    return tree
+
+
+def labels(*paths):
+    return [(span.name, span.label) for span in read_source(*paths).spans]
+
+
+def test_class_folders_with_strays_and_folders_inside(tree, warnings):
+    strays = ".DS_Store", "dog/._1.wav", "dog/Thumbs.db", "__MACOSX/dog/1.wav", ".git/x.wav"
+    folder = tree(
+        *strays, "dog/1.wav", "dog/big/2.WAV", "猫 é/1.wav", **{"README.txt": 'Audio\n"Dogs" bark'}
+    )
+    assert labels(folder) == [
+        ("dog/1.wav", "dog"),
+        ("dog/big/2.WAV", "dog"),
+        ("猫 é/1.wav", "猫 é"),
+    ]
+    assert not warnings
+
+
+def test_links_are_followed_but_not_in_circles(tree):
+    top = tree("set/dog/1.wav", "store/cats/2.wav", "store/3.wav")
+    links = {"cat": "../store/cats", "dog/3.wav": "../../store/3.wav", "dog/self": "self"}
+    for link, target in (links | {"dog/up": "..", "dog/out": "../..", "dog/here": "."}).items():
+        (top / "set" / link).symlink_to(target)
+    assert labels(top / "set") == [("cat/2.wav", "cat"), ("dog/1.wav", "dog"), ("dog/3.wav", "dog")]
+
+
+def test_a_folder_with_one_label_table_means_that_table(tree):
+    files = {"train.TSV": TABLE, "dict.tsv": "variant\tlabel\nx\ty\n", "~$train.csv": TABLE}
+    folder = tree("audio/a.wav", "audio/b.wav", **files)
+    assert labels(folder) == [("audio/a.wav", "dog")]
+    assert files_of(folder) == [folder / "train.TSV", folder / "audio/a.wav"]
+    with pytest.raises(KcatError, match=r"several label tables; which .*test.tsv, .*train.TSV"):
+        read_source(tree(**{"test.tsv": TABLE}))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "warning"),
+    [
+        ("labels.csv", "clip,sound\na,dog\n", "no column is called 'filename'"),
+        ("labels.csv", "filename,sound\na.wav,dog\n", "has no column 'label'"),
+        ("meta/labels.csv", TABLE, "is in a subfolder"),
+        ("audio/a.txt", "a dog barks", "not read as labels"),
+        ("audio/b.txt", "0\t1\tdog", "no audio of the same name beside audio/b.txt"),
+    ],
+)
+def test_what_may_have_been_meant_as_labels_is_named(tree, warnings, name, text, warning):
+    assert labels(tree("audio/a.wav", **{name: text})) == [("audio/a.wav", "audio")]
+    assert warning in "".join(warnings)
+
+
+@pytest.mark.parametrize("name", ["a.1.txt", "a.1.TXT", "a.1.FLAC.txt", "a.1.audacity.txt"])
+def test_a_track_and_its_audio_find_each_other(tree, name):
+    folder = tree("a.1.FLAC", **{name: "1\t2\tdog\n"})
+    for source in folder, folder / name, folder / "a.1.FLAC":
+        corpus = read_source(source)
+        [span] = corpus.spans
+        assert (span.path, span.times, span.label) == (folder / "a.1.FLAC", (1, 2), "dog")
+        assert corpus.timed and set(files_of(source)) == {folder / name, folder / "a.1.FLAC"}
+
+
+def test_a_folder_that_holds_tracks_is_no_class(tree, warnings):
+    folder = tree("day/a.wav", "day/b.wav", "cat/c.wav", **{"day/a.txt": "1\t2\tdog\n"})
+    assert labels(folder) == [("cat/c.wav", "cat"), ("day/a.wav", "dog"), ("day/b.wav", None)]
+    assert "no label file, and so no events, for day/b.wav" in "".join(warnings)
+
+
+@pytest.mark.parametrize(
+    ("other", "message"), [("a.mp3", "could belong to a.mp3, a.wav"), ("a.lab", "both label a.wav")]
+)
+def test_an_ambiguous_pairing_is_refused(tree, other, message):
+    with pytest.raises(KcatError, match=message):
+        read_source(tree("a.wav", "a.txt", other))
+
+
+def test_one_name_in_two_sources_stays_two_recordings(tree, monkeypatch):
+    monkeypatch.chdir(top := tree("x/1.wav", "x/2.wav", "y/1.wav"))
+    names = [name for name, _ in labels(top / "x", top / "y", top / "y")]
+    assert names == ["2.wav", "x/1.wav", "y/1.wav"]
+
+
+def test_nothing_to_read_is_an_error(tree):
+    with pytest.raises(KcatError, match="holds no audio files and no labels"):
+        read_source(folder := tree("notes.md"))
+    with pytest.raises(KcatError, match="no such file or folder"):
+        read_source(folder / "absent")
+
+
+def test_an_archive_is_known_by_its_content(tmp_path):
+    corpus = Corpus((Span("a.wav", tmp_path / "a.wav", "dog"),))
+    frames = [np.zeros((1, 2), np.float32)]
+    options = {"lengths": [1], "durations": [0.01], "dimension": 2, "frames": frames}
+    write_archive(tmp_path / "feats", FrontEnd("mfcc"), corpus, **options)
+    assert read_source(tmp_path / "feats").spans == corpus.spans
+
+
+def test_a_table_can_come_through_a_pipe(tmp_path):
+    reading, writing = os.pipe()
+    os.write(writing, TABLE.encode())
+    os.close(writing)
+    pipe = tmp_path / f"/dev/fd/{reading}"
+    assert files_of(pipe) == [pipe]
+    assert labels(pipe) == [("audio/a.wav", "dog")]
+    os.close(reading)
+
+
+def merged(*rows):
+    spans = tuple(Span("a.wav", None, *row) for row in rows)
+    return [(span.label, span.times) for span in merge_overlaps(Corpus(spans)).spans]
+
+
+def test_spans_that_only_touch_or_differ_in_class_stay_apart():
+    rows = ("x", 0, 2), ("y", 1, 3), ("x", 1, 1.5), ("x", 1.8, 4), ("x", 4, 5), ("z", 6, 6)
+    expected = [("x", (0, 4)), ("y", (1, 3)), ("x", (4, 5)), ("z", (6, 6))]
+    assert merged(*rows, *rows) == expected
+    assert merged(("x",), ("x",), ("x", 0, 1)) == [("x", None)]
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.lists(st.tuples(st.sampled_from("xy"), st.integers(0, 20), st.integers(1, 5))))
+def test_each_labelled_second_counts_once(rows):
+    covered = {(label, t) for label, start, length in rows for t in range(start, start + length)}
+    spans = merged(*((label, start, start + length) for label, start, length in rows))
+    assert sorted((label, t) for label, times in spans for t in range(*times)) == sorted(covered)
