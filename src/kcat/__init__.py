@@ -1,3 +1,20 @@
-"""Learn to recognise everyday sounds from a few labelled examples."""
+"""Learn to recognise everyday sounds from a few labelled examples.
+
+`kcat.load("model.h5")` gives a `Recogniser`; see `kcat.recognize.api`.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from kcat.recognize.api import Event, KcatError, Listener, Onset, Recogniser, load
 
 __version__ = "0.1.0"
+__all__ = ["Event", "KcatError", "Listener", "Onset", "Recogniser", "load"]
+
+
+def __getattr__(name: str) -> Any:
+    """The API loads on first use, so that the command line starts without numpy."""
+    if name not in __all__:
+        raise AttributeError(f"module 'kcat' has no attribute '{name}'")
+    return getattr(import_module("kcat.recognize.api"), name)

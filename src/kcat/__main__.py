@@ -1,6 +1,7 @@
 """The entry point of the `kcat` command."""
 
 import os
+import sys
 
 
 def main() -> None:
@@ -9,6 +10,11 @@ def main() -> None:
     for variable in ("OPENBLAS", "OMP", "MKL"):
         os.environ[f"{variable}_NUM_THREADS"] = "1"
     os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
+
+    # Once glibc has freed a block this large, it keeps smaller ones for reuse, and numpy's
+    # temporaries no longer cost a page fault for every 4 kB.
+    bytes(31 << 20)
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
 
     from kcat.cli import app
 

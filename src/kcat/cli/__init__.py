@@ -14,7 +14,14 @@ _COMMANDS = {
     "Train and recognise": ["train", "decode", "listen", "info"],
     "Evaluate": ["score", "sigtest", "compare", "crossval"],
     "Prepare data": ["make-db", "convert", "segment", "mix", "synth", "fetch"],
-    "Train stage by stage": ["extract-feats", "estimate-ica", "kmeans-init", "train-hmm"],
+    "Train stage by stage": [
+        "extract-feats",
+        "estimate-ica",
+        "estimate-lda",
+        "kmeans-init",
+        "train-hmm",
+        "estimate-grammar",
+    ],
 }
 """The commands under each heading of the help. `make-db` is `make_db` in `commands/make_db.py`."""
 

@@ -5,9 +5,9 @@ import inspect
 import os
 import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeAlias, TypeVar
 
 import typer
 
@@ -16,7 +16,10 @@ from kcat.core.errors import KcatError
 F = TypeVar("F", bound=Callable[..., None])
 
 
-_JOBS = {
+Group: TypeAlias = Mapping[str, Any]
+"""Options that several commands take, by name: each a type annotated with its `typer.Option`."""
+
+_JOBS: Group = {
     "jobs": Annotated[
         int | None,
         typer.Option(
@@ -30,7 +33,7 @@ _JOBS = {
         ),
     ],
 }
-_REUSE = {
+_REUSE: Group = {
     "reuse": Annotated[
         bool | None,
         typer.Option(
@@ -43,12 +46,17 @@ _REUSE = {
 
 
 def command(
-    *, reads: Sequence[str] = (), writes: Sequence[str] = (), parallel: bool = False
+    *,
+    reads: Sequence[str] = (),
+    writes: Sequence[str] = (),
+    parallel: bool = False,
+    **groups: Group,
 ) -> Callable[[F], Callable[..., None]]:
     """Make a function a kcat command.
 
     `reads` and `writes` name the parameters that hold paths, or lists of paths. A command that
     writes gains `--reuse`, and refuses to overwrite what it reads. A parallel one gains `--jobs`.
+    A parameter named in `groups` stands for that group's options, and gets a dict of those given.
     """
 
     def decorate(function: F) -> Callable[..., None]:
@@ -59,23 +67,23 @@ def command(
             terminal.start()
             signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
             try:
-                _run(function, options, reads, writes)
+                _run(function, options, reads, writes, groups)
                 sys.stdout.flush()
             except BrokenPipeError:
                 os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             except (KcatError, OSError) as error:
                 terminal.fail(error)
 
-        extra = (_JOBS if parallel else {}) | (_REUSE if writes else {})
+        shared = *groups.values(), _JOBS if parallel else {}, _REUSE if writes else {}
+        extra = {name: hint for group in shared for name, hint in group.items()}
         signature = inspect.signature(function)
         added = [
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=hint)
             for name, hint in extra.items()
         ]
-        wrapper.__annotations__ = function.__annotations__ | extra
-        wrapper.__signature__ = signature.replace(  # type: ignore[attr-defined]
-            parameters=[*signature.parameters.values(), *added]
-        )
+        own = [p for p in signature.parameters.values() if p.name not in groups]
+        wrapper.__annotations__ = {p.name: p.annotation for p in own} | extra
+        wrapper.__signature__ = signature.replace(parameters=own + added)  # type: ignore[attr-defined]
         return wrapper
 
     return decorate
@@ -86,6 +94,7 @@ def _run(
     options: dict[str, Any],
     reads: Sequence[str],
     writes: Sequence[str],
+    groups: Mapping[str, Group],
 ) -> None:
     from kcat import jobs
     from kcat.io.provenance import Provenance
@@ -96,7 +105,11 @@ def _run(
     run.protect_inputs()
     if reuse and run.is_current():
         return
-    function(**options)
+    arguments = dict(options)
+    for parameter, group in groups.items():
+        values = {name: arguments.pop(name) for name in group}
+        arguments[parameter] = {name: v for name, v in values.items() if v is not None}
+    function(**arguments)
     if reuse:
         run.record()
 

@@ -42,3 +42,21 @@ ResultFormat: TypeAlias = Annotated[
         show_default="by the output's name, else tsv",
     ),
 ]
+SystemName: TypeAlias = Annotated[
+    str,
+    typer.Option(
+        metavar="NAME",
+        help="texture, pretrained, or CLASSIFIER-FEATURES such as gmm-base, erg3-ica7, knn-bands.",
+    ),
+]
+PickedLabels: TypeAlias = Annotated[
+    Path | None,
+    typer.Option("--labels", metavar="LABELS", help="Use only this part of the archive."),
+]
+Context: TypeAlias = Annotated[int, typer.Option(min=1, metavar="N", help="Frames to stack.")]
+Variants: TypeAlias = Annotated[
+    bool, typer.Option("--variants", help="Name the acoustic variant, not its class.")
+]
+Continuous: TypeAlias = Annotated[
+    bool, typer.Option("--continuous", help="Find the events in each recording, heard whole.")
+]

@@ -1,7 +1,7 @@
 """The dictionary: which semantic class each acoustic variant belongs to."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from kcat.core.corpus import OTHERS, Corpus
@@ -28,6 +28,19 @@ class Dictionary:
         return tuple(sorted(set(self.labels)))
 
     @cached_property
+    def class_indices(self) -> list[int]:
+        """Where each variant's class stands in `classes`."""
+        index = {label: at for at, label in enumerate(self.classes)}
+        return [index[label] for label in self.labels]
+
+    def only(self, variants: Iterable[str]) -> "Dictionary":
+        """The entries for these names, sorted. A class's own name is one more variant of it."""
+        names = tuple(sorted(set(variants)))
+        minimum = dict(zip(self.variants, self.min_durations, strict=True))
+        labels = tuple(map(self.label_of, names))
+        return Dictionary(names, labels, tuple(minimum.get(name, 0.0) for name in names))
+
+    @cached_property
     def _label_of(self) -> dict[str, str]:
         own = {label: label for label in (OTHERS, *self.labels)}
         return own | dict(zip(self.variants, self.labels, strict=True))
@@ -41,3 +54,11 @@ class Dictionary:
         for span in corpus.spans:
             if span.label is not None and span.label not in self._label_of:
                 raise KcatError(f"{span.where}: the dictionary lacks the label '{span.label}'")
+
+    def merge(self, corpus: Corpus) -> Corpus:
+        """A corpus with each variant called by its class."""
+        self.check(corpus)
+        return corpus.with_spans(
+            replace(span, label=self.label_of(span.label)) if span.label else span
+            for span in corpus.spans
+        )

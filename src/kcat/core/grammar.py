@@ -23,6 +23,8 @@ class Grammar:
     @classmethod
     def estimate(cls, corpus: Corpus, *, smoothing: float) -> "Grammar":
         """Bigrams of the labels in order of onset, with `smoothing` added to every count."""
+        if not any(span.times and span.label for span in corpus.spans):
+            raise KcatError(f"{corpus.origin}: a grammar needs labels with onsets and offsets")
         counts = Counter[tuple[str, str]]()
         for recording in corpus.recordings:
             labels = [span.label for span in recording.spans if span.label and span.label != OTHERS]

@@ -22,7 +22,7 @@ def variance(rows: Floats, reach: int) -> Floats:
 
 def log_deviation(rows: Floats, reach: int) -> Floats:
     """Nearer to a Gaussian than the variance is."""
-    return 0.5 * np.log(variance(rows, reach) + np.float32(1e-4))
+    return np.asarray(0.5 * np.log(variance(rows, reach) + 1e-4))
 
 
 def less_mean(rows: Floats, reach: int) -> Floats:

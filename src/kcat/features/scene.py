@@ -19,7 +19,7 @@ def zero_crossings(frames: Frames) -> Floats:
 def energy(frames: Frames) -> Floats:
     """The mean square, in dB below full scale."""
     squares: Floats = np.vecdot(frames.samples, frames.samples) / frames.front_end.length
-    return 10 * np.log10(squares[:, None] + np.float32(FLOOR))
+    return np.asarray(10 * np.log10(squares[:, None] + FLOOR))
 
 
 def band_ratios(frames: Frames, count: int) -> Floats:
@@ -31,7 +31,7 @@ def band_ratios(frames: Frames, count: int) -> Floats:
 
 
 def log_band_ratios(frames: Frames, count: int) -> Floats:
-    return np.log(band_ratios(frames, count).clip(1e-12))
+    return np.asarray(np.log(band_ratios(frames, count).clip(1e-12)))
 
 
 def centroid(frames: Frames) -> Floats:

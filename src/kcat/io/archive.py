@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +16,7 @@ from kcat.core.frontend import FrontEnd
 from kcat.core.names import NameIndex
 from kcat.io import hdf5
 
-KIND = "features"
+FEATURES, SCORES = "features", "scores"
 _BLOCK = 8192
 
 
@@ -46,20 +46,26 @@ class _Index:
     rows: _Rows
     skipped: tuple[str, ...] = ()
     """Why each recording that `--skip-bad` left out was bad."""
+    skipped_paths: tuple[str, ...] = ()
+    classes: tuple[str, ...] = ()
+    """The columns of an archive of scores."""
+    step: int = 1
+    """The front end's frames in each of its rows."""
 
 
 class Archive:
     """An archive on disk. Frames are read when asked for, by any number of processes."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, kind: str = FEATURES) -> None:
+        self.path, self._folder = path, str(path.resolve().parent)
         with hdf5.opened(path) as file:
-            hdf5.require_kind(path, file, [KIND], "a feature archive")
+            hdf5.require_kind(path, file, [kind], f"an archive of {kind}")
             self._index = index = hdf5.get(file, _Index)
             self.dimension: int = file["frames"].shape[1]
             self._address: int | None = file["frames"].id.get_offset()
         self.front_end, self.ids, self.skipped = index.front_end, index.ids, index.skipped
         self.durations, self.lengths = index.durations, np.diff(index.offsets)
+        self.classes, self.period = index.classes, index.step * index.front_end.period
 
     def read(self, index: int, start: int = 0, stop: int | None = None) -> Floats:
         """Frames `start` to `stop` of one recording, shape (frames, dimension)."""
@@ -93,8 +99,9 @@ class Archive:
 
     def find(self, recording: Recording) -> int:
         """The index of a recording: the same file, or else, where files have moved, its name."""
-        if (index := self._by_path.get(os.path.realpath(recording.path))) is not None:
-            return index
+        for path in str(recording.path), None:  # resolving links costs more, so it comes second
+            if (index := self._by_path.get(path or os.path.realpath(recording.path))) is not None:
+                return index
         name = self._by_name.find(recording.name)
         index = None if name is None else self._by_id[name]
         if index is None or (recording.path.exists() and self._paths[index].exists()):
@@ -102,10 +109,20 @@ class Archive:
             raise KcatError(f"{where}: {self.path} has no features for {recording.name}")
         return index
 
+    def was_skipped(self, recording: Recording) -> bool:
+        """Whether `--skip-bad` left this file out."""
+        return bool(self.skipped) and os.path.realpath(recording.path) in self._skipped_paths
+
+    @cached_property
+    def _skipped_paths(self) -> set[str]:
+        return {str(self._absolute(path)) for path in self._index.skipped_paths}
+
+    def _absolute(self, path: str) -> Path:
+        return Path(os.path.normpath(os.path.join(self._folder, path)))  # noqa: PTH118
+
     @cached_property
     def _paths(self) -> list[Path]:
-        folder = self.path.resolve().parent
-        return [Path(os.path.normpath(folder / path)) for path in self._index.paths]
+        return list(map(self._absolute, self._index.paths))
 
     @cached_property
     def _by_path(self) -> dict[str, int]:
@@ -129,14 +146,20 @@ def write_archive(
     durations: list[float],
     dimension: int,
     frames: Iterable[Floats],
-    skipped: tuple[str, ...] = (),
+    skipped: Mapping[Path, str],
+    classes: tuple[str, ...] = (),
+    step: int = 1,
 ) -> None:
     """Write the frames of `corpus.recordings`, which come in order, in blocks of any size."""
     spans, folder = corpus.spans, path.resolve().parent
+
+    def relative(audio: Path) -> str:
+        return os.path.relpath(os.path.realpath(audio), folder)
+
     index = _Index(
         front_end,
         ids=tuple(recording.name for recording in corpus.recordings),
-        paths=tuple(os.path.relpath(os.path.realpath(r.path), folder) for r in corpus.recordings),
+        paths=tuple(relative(recording.path) for recording in corpus.recordings),
         offsets=np.cumsum([0, *lengths]),
         durations=np.array(durations),
         rows=_Rows(
@@ -149,9 +172,12 @@ def write_archive(
             timed=corpus.timed,
             events=corpus.events,
         ),
-        skipped=skipped,
+        skipped=tuple(skipped.values()),
+        skipped_paths=tuple(map(relative, skipped)),
+        classes=classes,
+        step=step,
     )
-    with hdf5.create(path, KIND) as file:
+    with hdf5.create(path, SCORES if classes else FEATURES) as file:
         hdf5.put(file, index)
         matrix, row = file.create_dataset("frames", (sum(lengths), dimension), "<f4"), 0
         for block in frames:

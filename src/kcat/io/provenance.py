@@ -8,7 +8,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import kcat
 from kcat.core.errors import KcatError
 from kcat.io.atomic import write_text
 
@@ -59,7 +58,7 @@ class Provenance:
     @cached_property
     def digest(self) -> str:
         """Of kcat's own code, the command, its options and its input, as first asked for."""
-        code = sorted(Path(kcat.__file__).parent.rglob("*.py"))
+        code = sorted(Path(__file__).parents[1].rglob("*.py"))
         text = repr((self.command, sorted(self.options.items()), _digest(code + self._input_files)))
         return hashlib.sha256(text.encode()).hexdigest()
 

@@ -1,7 +1,10 @@
 """Running independent pieces of work side by side. Results never depend on how."""
 
 import os
-from collections.abc import Callable, Sequence
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import TypeVar
 
 from kcat.core import progress
@@ -43,3 +46,13 @@ def batches(items: Sequence[T], count: int = 64) -> list[Sequence[T]]:
     """Cut many small items into at most `count` runs, the same for any number of jobs."""
     size = max(1, -(-len(items) // count))
     return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+@contextmanager
+def scratch(beside: Path | None) -> Iterator[Path]:
+    """A folder that all jobs can write to, on the disk of an output where there is one."""
+    parent = beside.resolve().parent if beside and not beside.is_char_device() else None
+    if parent:
+        parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(".partial", ".", parent) as folder:
+        yield Path(folder)

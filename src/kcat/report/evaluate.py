@@ -5,7 +5,6 @@ import math
 import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -84,13 +83,7 @@ def system_names(paths: Sequence[Path]) -> list[str]:
 
 def _read(path: Path, dictionary: Dictionary | None) -> Corpus:
     corpus = read_source(path)
-    if dictionary is None:
-        return corpus
-    dictionary.check(corpus)
-    merged = {label: dictionary.label_of(label) for label in corpus.labels}
-    return corpus.with_spans(
-        replace(span, label=merged[span.label]) if span.label else span for span in corpus.spans
-    )
+    return dictionary.merge(corpus) if dictionary else corpus
 
 
 def _duration(path: Path) -> float | None:

@@ -111,7 +111,7 @@ class Mixtures:
     @cached_property
     def _by_size(self) -> list[tuple[Ints, Floats]]:
         """States with as many Gaussians, and their coefficients: every first, every second, …"""
-        groups = []
+        groups: list[tuple[Ints, Floats]] = []
         for size in sorted(set(self.sizes.tolist())):
             states = np.flatnonzero(self.sizes == size)
             rows = self.offsets[states] + np.arange(size)[:, None]
@@ -136,7 +136,7 @@ def _fit(sums: Floats, floor: Floats) -> tuple[Floats, Floats]:
 
 
 def _exponentiate(densities: Floats) -> tuple[Floats, Floats]:
-    """Turn log densities into relative ones, in place. Returns their sum, and the true sum's log."""
+    """Log densities to relative ones, in place. Returns their sum, and the true sum's log."""
     peak = densities.max(axis=0)
     densities -= peak
     np.exp(np.maximum(densities, _NEGLIGIBLE, out=densities), out=densities)

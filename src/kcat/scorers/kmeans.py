@@ -21,7 +21,7 @@ def kmeans(points: Floats, count: int, rng: np.random.Generator, *, rounds: int 
 
 
 def nearest(points: Floats, centres: Floats) -> Ints:
-    closeness = points @ centres.T
+    closeness = points @ centres.T.copy()
     closeness -= 0.5 * np.vecdot(centres, centres)
     best: Ints = closeness.argmax(axis=1)
     return best

@@ -1,6 +1,6 @@
 """The Viterbi search as a stream, with partial traceback (Kraft, section 3.3)."""
 
-from typing import NamedTuple
+from typing import TypeAlias
 
 import numpy as np
 
@@ -12,14 +12,8 @@ _ROOM = 1 << 15
 """The most links that one call of the kernel may add."""
 
 
-class Segment(NamedTuple):
-    """The frames that the best path spends in one unit."""
-
-    unit: int
-    start: int
-    stop: int
-    support: float
-    """The mean over those frames."""
+Segment: TypeAlias = tuple[int, int, int, float]
+"""A unit on the best path, its first frame, the one after its last, and its mean support."""
 
 
 class Viterbi:
@@ -55,15 +49,17 @@ class Viterbi:
         return segments
 
     def flush(self) -> list[Segment]:
-        """The rest of the best path. Where none may end here, the best is cut short."""
+        """The rest of the best path."""
         if not self.frame:
             return []
-        totals = self._totals()
-        state = int((totals if totals.max() > -np.inf else self._tokens.score).argmax())
+        state = int(self._totals().argmax())
         link = int(self._tokens.link[state])
         start = int(self._links.stop[link])
         support = float(self._tokens.support[state]) / (self.frame - start)
-        return [*self._trace(link), Segment(int(self._graph.unit[state]), start, self.frame, support)]
+        return [
+            *self._trace(link),
+            (int(self._graph.unit[state]), start, self.frame, support),
+        ]
 
     def unit_scores(self) -> Floats:
         """For each unit, the score of the best path that leaves it now."""
@@ -88,9 +84,11 @@ class Viterbi:
         self.frame += len(scores)
 
     def _totals(self) -> Floats:
+        """Each path's score if it ends here. Where none may, all are cut short."""
         stayed = self.frame - self._links.stop[self._tokens.link]
         long_enough = stayed >= self._graph.minimum[self._graph.unit]
-        return np.where(long_enough, self._tokens.score + self._graph.leave, -np.inf)
+        totals = np.where(long_enough, self._tokens.score + self._graph.leave, -np.inf)
+        return totals if totals.max() > -np.inf else self._tokens.score
 
     def _living_links(self) -> set[int]:
         return set(self._tokens.link[self._tokens.score > -np.inf].tolist()) or {self._root}
@@ -113,7 +111,7 @@ class Viterbi:
         self._root, order = link, np.array(path[::-1])
         borders, own = links.stop[order], order[1:]
         columns = links.unit[own], borders[:-1], borders[1:], links.support[own] / np.diff(borders)
-        return list(map(Segment._make, zip(*(column.tolist() for column in columns), strict=True)))
+        return list(zip(*(column.tolist() for column in columns), strict=True))
 
     def _force(self, horizon: int) -> None:
         """Drop the paths whose borders up to frame `horizon` are not the best path's."""
@@ -132,7 +130,9 @@ class Viterbi:
                 link = int(self._links.parent[link])
         kept = np.array(sorted(needed))
         spare = 2 * room + len(kept) + 256
-        self._links = Links(*(np.append(own[kept], np.zeros(spare, own.dtype)) for own in self._links))  # type: ignore[arg-type]
+        self._links = Links._make(
+            np.append(own[kept], np.zeros(spare, own.dtype)) for own in self._links
+        )
         # Links that were not kept belong to dead tokens, and may point anywhere.
         for pointers in self._links.parent[: len(kept)], self._tokens.link:
             pointers[:] = np.searchsorted(kept, pointers).clip(max=len(kept) - 1)

@@ -1,0 +1,77 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kcat.cli import groups
+from kcat.cli.command import command
+from kcat.cli.options import (
+    Channel,
+    Continuous,
+    Inputs,
+    ModelFile,
+    Output,
+    PickedLabels,
+    ResultFormat,
+    SkipBad,
+    Variants,
+)
+
+
+@command(
+    reads=["model", "inputs", "labels", "grammar"],
+    writes=["output", "scores"],
+    parallel=True,
+    decoding=groups.DECODING,
+)
+def decode(
+    model: ModelFile,
+    inputs: Inputs,
+    continuous: Continuous = False,
+    best: Annotated[
+        int, typer.Option("--n-best", min=1, metavar="N", help="Rank so many labels for a clip.")
+    ] = 1,
+    reject: Annotated[
+        bool, typer.Option("--reject", help="Answer 'others' for a clip when unsure.")
+    ] = False,
+    variants: Variants = False,
+    scores: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.h5", help="Also save each class's probability in each step."),
+    ] = None,
+    labels: PickedLabels = None,
+    channel: Channel = None,
+    skip_bad: SkipBad = False,
+    format: ResultFormat = None,
+    output: Output = None,
+    *,
+    decoding: groups.Given,
+) -> None:
+    """Label each clip or span, or find the events in each recording.
+
+    Example: kcat decode model.h5 breakfast.wav --continuous
+    """
+    from kcat.cli.inputs import decoding_from, model_from
+    from kcat.core.errors import KcatError
+    from kcat.io.results import write_results
+    from kcat.recognize.clips import Classifier
+    from kcat.recognize.events import Decoder
+    from kcat.recognize.feed import Feed
+
+    if decoding and not continuous:
+        raise KcatError(f"--{next(iter(decoding)).replace('_', '-')} needs --continuous")
+    if continuous and (reject or best > 1):
+        raise KcatError("--reject and --n-best are for clips, not for --continuous")
+    loaded = model_from(model, channel)
+    feed = Feed.open(inputs, loaded.front_end, labels=labels, skip_bad=skip_bad)
+    if continuous:
+        events = Decoder(loaded, decoding_from(decoding, variants=variants)).decode(feed)
+        write_results(output, events, timed=True, events=True, format=format)
+    else:
+        classifier = Classifier(loaded, best, reject, variants)
+        spans, timed, extra = classifier.decode(feed), feed.corpus.timed, classifier.columns
+        write_results(output, spans, timed=timed, events=False, format=format, extra=extra)
+    if scores:
+        from kcat.recognize.extract import extract
+
+        extract(feed, scores, loaded)

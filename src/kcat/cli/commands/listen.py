@@ -1,0 +1,63 @@
+from typing import Annotated
+
+import typer
+
+from kcat.cli import groups
+from kcat.cli.command import command
+from kcat.cli.options import Channel, ModelFile, Variants
+
+
+@command(decoding=groups.DECODING)
+def listen(
+    model: ModelFile,
+    source: Annotated[
+        str | None,
+        typer.Argument(metavar="[-]", help="- for standard input.", show_default="the microphone"),
+    ] = None,
+    rate: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="HZ", help="Of raw 16-bit mono input, or of the microphone."),
+    ] = None,
+    device: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The microphone: its number or name.")
+    ] = None,
+    channel: Channel = None,
+    variants: Variants = False,
+    format: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="tsv, csv, or jsonl, which also announces each start.",
+            show_default="a live view on a terminal, else tsv",
+        ),
+    ] = None,
+    *,
+    decoding: groups.Given,
+) -> None:
+    """Recognise events live, from the microphone or from standard input.
+
+    Example: arecord -f cd | kcat listen model.h5 - --format jsonl
+    """
+    import sys
+
+    from kcat.cli.inputs import decoding_from, model_from
+    from kcat.cli.live import listen_to
+    from kcat.core.errors import KcatError, unknown
+    from kcat.io import live
+    from kcat.recognize.events import Decoder
+    from kcat.search import kernel
+
+    if source not in (None, "-"):
+        raise KcatError(f"{source}: listen takes - or nothing; for a file, use decode --continuous")
+    if format not in (None, *(formats := ["tsv", "csv", "jsonl"])):
+        raise unknown("format for listen", str(format), formats)
+    loaded = model_from(model, channel)
+    decoder, channel = (
+        Decoder(loaded, decoding_from(decoding, variants=variants)),
+        loaded.front_end.channel,
+    )
+    kernel.compiled()  # before the audio starts to come
+    audio = live.standard_input(rate, channel) if source else live.microphone(device, rate, channel)
+    listen_to(
+        audio, decoder, source or "microphone", format or (None if sys.stdout.isatty() else "tsv")
+    )

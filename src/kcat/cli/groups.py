@@ -1,0 +1,82 @@
+"""Groups of options. Each name is a field of the library's value that the group sets."""
+
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+import typer
+
+from kcat.cli.command import Group
+
+Given: TypeAlias = dict[str, Any]
+"""The options of a group that the user gave."""
+
+
+def _group(panel: str, **options: tuple[Any, ...]) -> Group:
+    """From each option's type, default as shown, help and, where it has one, least value."""
+    return {
+        name: Annotated[
+            kind | None,
+            typer.Option(
+                f"--{name.replace('_', '-')}",
+                help=text,
+                show_default=default,
+                min=least[0] if least else None,
+                metavar={Path: "FILE", bool: None, str: "NAME"}.get(kind, "N"),
+                rich_help_panel=panel,
+            ),
+        ]
+        for name, (kind, default, text, *least) in options.items()
+    }
+
+
+FRONT_END = _group(
+    "Front end",
+    rate=(int, "44100; scenes 48000", "Resample to this many Hz.", 1),
+    frame=(float, "0.02; scenes 0.03", "Seconds in a frame."),
+    shift=(float, "0.01; scenes 0.015", "Seconds from one frame to the next."),
+    bands=(int, "20; scenes 40; texture 64", "Mel bands.", 1),
+    channel=(int, "their mean", "Use this channel alone; the first is 0.", 0),
+)
+PROJECTION = _group("Transforms", dimensions=(int, "13", "Dimensions to keep.", 1))
+ICA = _group(
+    "Transforms",
+    variance=(float, False, "Keep this share of the variance instead, such as 0.95."),
+    contrast=(str, "logcosh", "FastICA's contrast: logcosh, gauss or kurtosis."),
+    symmetric=(bool, False, "Find all components at once, not by deflation."),
+)
+MIXTURES = _group(
+    "HMMs",
+    gaussians=(str, "15; scenes 5", "For each variant, shared among its states; or bic."),
+    variance_floor=(float, "0.01", "As a share of the training data's variance."),
+)
+ROUNDS = _group("HMMs", rounds=(int, "10; scenes 40", "Rounds of training.", 1))
+SCENES = _group(
+    "Options",
+    scenes=(bool, False, "The classes are places: use clips whole, and always name just one."),
+)
+_KNN = _group(
+    "k-NN",
+    neighbours=(int, "1", "Neighbours that vote.", 1),
+    window=(float, "1", "Seconds that each mean and deviation cover."),
+)
+TRAINING: Group = {**SCENES, **MIXTURES, **ROUNDS, **PROJECTION, **ICA, **_KNN}
+
+PROTOCOL = _group(
+    "Protocol",
+    folds=(int, "the source's own, else 5", "Make so many folds that keep each group whole.", 2),
+    leave_one_out=(bool, False, "Leave out each group, or each recording, in turn."),
+    min_recordings=(int, "5 leaving one out, else 1", "Do not test a class with fewer.", 1),
+    train_seconds=(float, "all", "Train on the start of each example only.", 0.001),
+    test_seconds=(float, "all", "Test on the start of each clip only.", 0.001),
+)
+
+DECODING = _group(
+    "Continuous decoding",
+    sensitivity=(float, "0.5", "Between 0 and 1. Higher misses less, and raises more alarms."),
+    tracks=(int, "one a class", "1 gives a single stream of events.", 1),
+    grammar=(Path, False, "A table of which class may follow which."),
+    max_latency=(float, False, "Settle each border after at most so many seconds.", 0),
+    penalty=(float, "as fitted", "The log score that each new event costs.", 0),
+    prior_weight=(float, "1", "Of an HMM's class priors; 0 ignores them.", 0),
+    beam=(float, "60", "Drop paths this far behind, beyond the cost of a new event.", 0),
+)

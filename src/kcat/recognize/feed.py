@@ -1,0 +1,140 @@
+"""The frames of a corpus, from its audio or from an archive, handed out to jobs."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from kcat import jobs
+from kcat.core import progress
+from kcat.core.arrays import Floats
+from kcat.core.corpus import Corpus, Recording
+from kcat.core.errors import BadAudio, KcatError
+from kcat.core.frontend import FrontEnd
+from kcat.core.stream import through
+from kcat.features import catalogue
+from kcat.io import hdf5
+from kcat.io.archive import Archive
+from kcat.io.audio import read_blocks
+from kcat.io.check import bad_files, check_audio, fit_spans
+from kcat.io.source import read_source
+
+log = logging.getLogger(__name__)
+
+R = TypeVar("R")
+
+
+class Take(NamedTuple):
+    """One recording, as a job gets it."""
+
+    recording: Recording
+    duration: float
+    frames: Iterator[Floats]
+    batch: int
+    """Takes of one batch are handled one after another, by the same process."""
+
+
+@dataclass
+class Feed:
+    corpus: Corpus
+    front_end: FrontEnd
+    durations: dict[str, float]
+    archive: Archive | None = None
+    skip_bad: bool = False
+    skipped: dict[Path, str] = field(default_factory=dict)
+    """The files that were left out, and why."""
+
+    @classmethod
+    def open(
+        cls,
+        inputs: Sequence[Path],
+        front_end: FrontEnd,
+        *,
+        labels: Path | None = None,
+        skip_bad: bool = False,
+    ) -> "Feed":
+        """Sources, or one archive, of which `labels` may pick a part."""
+        if not any(map(hdf5.is_hdf5, inputs)):
+            if labels:
+                raise KcatError(f"{labels}: --labels picks from a feature archive; give one")
+            return cls.of_audio(read_source(*inputs), front_end, skip_bad=skip_bad)
+        if len(inputs) > 1:
+            raise KcatError(f"{next(filter(hdf5.is_hdf5, inputs))}: give an archive on its own")
+        archive = Archive(inputs[0])
+        front_end.require(archive.front_end, str(archive.path))
+        return cls.of_archive(archive, read_source(labels) if labels else archive.corpus)
+
+    @classmethod
+    def of_audio(cls, corpus: Corpus, front_end: FrontEnd, *, skip_bad: bool = False) -> "Feed":
+        good, durations, faults = check_audio(_filled(corpus), skip_bad=skip_bad)
+        feed = cls(good, front_end, durations, skip_bad=skip_bad)
+        feed._skip([r for r in corpus.recordings if r.name not in durations], faults)
+        return feed
+
+    @classmethod
+    def of_archive(cls, archive: Archive, corpus: Corpus) -> "Feed":
+        kept = [r for r in _filled(corpus).recordings if not archive.was_skipped(r)]
+        durations = {r.name: float(archive.durations[archive.find(r)]) for r in kept}
+        spans = (span for r in kept for span in fit_spans(r, durations[r.name]).spans)
+        return cls(corpus.with_spans(spans), archive.front_end, durations, archive)
+
+    def map(self, function: Callable[[Take], R], what: str) -> list[tuple[Recording, R]]:
+        """`function` of each recording. Files that turn out damaged are all named at the end."""
+        recordings = self.corpus.recordings
+
+        def attempt(
+            batch: tuple[int, Sequence[Recording]], advance: progress.Advance | None = None
+        ) -> list[tuple[R | None, str]]:
+            outcomes: list[tuple[R | None, str]] = []
+            for recording in batch[1]:
+                frames = self._frames(recording, advance)
+                try:
+                    take = Take(recording, self.durations[recording.name], frames, batch[0])
+                    outcomes.append((function(take), ""))
+                except BadAudio as error:
+                    outcomes.append((None, str(error)))
+            return outcomes
+
+        seconds = sum(self.durations.values())
+        if len(recordings) == 1 or seconds < 60:  # too little to share out
+            with progress.task(what, seconds) as advance:
+                outcomes = attempt((0, recordings), advance)
+        else:
+            batches = jobs.run(attempt, list(enumerate(jobs.batches(recordings))), what)
+            outcomes = [outcome for batch in batches for outcome in batch]
+
+        faults = [fault for _, fault in outcomes if fault]
+        if faults and not (self.skip_bad and len(faults) < len(recordings)):
+            raise bad_files(faults, len(recordings))
+        pairs = list(zip(recordings, outcomes, strict=True))
+        self._skip([recording for recording, (_, fault) in pairs if fault], faults)
+        return [(recording, result) for recording, (result, _) in pairs if result is not None]
+
+    def only(self, corpus: Corpus) -> "Feed":
+        """The same frames, for some of the recordings."""
+        durations = {r.name: self.durations[r.name] for r in corpus.recordings}
+        return replace(self, corpus=corpus, durations=durations)
+
+    def _frames(self, recording: Recording, advance: progress.Advance | None) -> Iterator[Floats]:
+        front_end = self.front_end
+        if self.archive:
+            blocks = self.archive.blocks(self.archive.find(recording))
+        else:
+            audio = read_blocks(recording.path, rate=front_end.rate, channel=front_end.channel)
+            blocks = through(catalogue.stream(front_end), audio)
+        for block in blocks:
+            yield block
+            if advance:
+                advance(len(block) * front_end.period)
+
+    def _skip(self, recordings: list[Recording], faults: list[str]) -> None:
+        for recording, fault in zip(recordings, faults, strict=True):
+            log.warning("left out: %s", fault)
+            self.skipped[recording.path] = fault
+
+
+def _filled(corpus: Corpus) -> Corpus:
+    if not corpus.spans:
+        raise KcatError(f"{corpus.origin}: it names no recording")
+    return corpus

@@ -1,0 +1,145 @@
+"""Cross-validation of any system."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from kcat import jobs
+from kcat.core.corpus import OTHERS, Corpus, Span
+from kcat.core.dictionary import Dictionary
+from kcat.core.errors import KcatError, some
+from kcat.corpora.split import assign_folds
+from kcat.metrics.clips import ClipCounts
+from kcat.model.base import Decoding, Model
+from kcat.recognize.clips import Classifier
+from kcat.recognize.events import Decoder
+from kcat.recognize.feed import Feed
+from kcat.train.examples import Example, Examples, Stretch
+from kcat.train.systems import Trainer
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Protocol:
+    continuous: bool = False
+    """Find events, rather than label clips and spans."""
+    folds: int | None = None
+    """So many grouped folds. By default the source's own, or else five."""
+    leave_one_out: bool = False
+    """Each group is a fold; where there are none, each recording."""
+    min_recordings: int | None = None
+    """A class with fewer is trained but not tested. Leaving one out, five; else one."""
+    train_seconds: float | None = None
+    """Train on no more than this of each example."""
+    test_seconds: float | None = None
+
+    def decode(self, model: Model, feed: Feed) -> list[Span]:
+        if self.continuous:
+            return list(Decoder(model, Decoding()).decode(feed))
+        return Classifier(model, seconds=self.test_seconds).decode(feed)
+
+    def tested(self, corpus: Corpus, dictionary: Dictionary) -> Corpus:
+        heard = {(dictionary.label_of(s.label), s.name) for s in corpus.spans if s.label}
+        counts = Counter(label for label, _ in heard)
+        fewest = self.min_recordings or (5 if self.leave_one_out else 1)
+        if rare := sorted(label for label, count in counts.items() if count < fewest):
+            log.info("Not tested, for fewer than %d recordings: %s", fewest, some(rare, 30))
+        spans = [s for s in corpus.spans if not s.label or dictionary.label_of(s.label) not in rare]
+        if not spans:
+            raise KcatError(f"{corpus.origin}: no class has {fewest} recordings to test")
+        return corpus.with_spans(spans)
+
+    def assign(self, corpus: Corpus, seed: int) -> dict[str, str]:
+        """Each recording's fold."""
+        recordings = corpus.recordings
+        if self.leave_one_out:
+            if self.folds:
+                raise KcatError("give --folds or --leave-one-out, not both")
+            return {recording.name: recording.group for recording in recordings}
+        if self.folds or not any(span.fold for span in corpus.spans):
+            folds = assign_folds(corpus, self.folds or 5, seed=seed)
+            return {name: str(fold) for name, fold in folds.items()}
+        if stray := next((span for span in corpus.spans if not span.fold), None):
+            raise KcatError(f"{stray.where}: it has no fold, though other rows have")
+        given = {recording.name: str(recording.spans[0].fold) for recording in recordings}
+        folds_of = Counter(group for group, _ in {(r.group, given[r.name]) for r in recordings})
+        if leaks := sum(count > 1 for count in folds_of.values()):
+            log.warning("%d groups span the source's own folds; --folds N keeps them whole", leaks)
+        return given
+
+
+def cross_validate(
+    trainer: Trainer,
+    feed: Feed,
+    dictionary: Dictionary | None,
+    protocol: Protocol,
+) -> tuple[Corpus, Corpus]:
+    """The part of an archived feed that was tested, and the hypotheses for it."""
+    examples = Examples.gather(feed, dictionary, scenes=trainer.settings.scenes)
+    archive, continuous = examples.archive, protocol.continuous
+    if protocol.train_seconds:
+        frames = max(1, round(protocol.train_seconds / feed.front_end.period))
+        examples = examples.only(_shortened(item, frames) for item in examples.items)
+    fold_of = protocol.assign(feed.corpus, trainer.settings.seed)
+    if len(set(fold_of.values())) < 2:
+        raise KcatError(f"{feed.corpus.origin}: it has only one fold or group, so none to hold out")
+    folds = {
+        archive.find(recording): fold_of[recording.name] for recording in feed.corpus.recordings
+    }
+    tested = protocol.tested(feed.corpus, dictionary or examples.dictionary)
+    held_out: dict[str, list[Span]] = {}
+    for span in tested.spans:
+        held_out.setdefault(fold_of[span.name], []).append(span)
+
+    def run(fold: str) -> list[Span]:
+        rest = examples.only(item for item in examples.items if folds[item.whole.recording] != fold)
+        if set(rest.dictionary.classes) <= {OTHERS}:
+            raise KcatError(f"{feed.corpus.origin}: without '{fold}' there is nothing to train on")
+        model = replace(trainer, known=dict(trainer.known)).train(rest, continuous=continuous)
+        return protocol.decode(model, feed.only(tested.with_spans(held_out[fold])))
+
+    with _quiet():
+        if protocol.leave_one_out and examples.scenes:
+            trainer.train(examples, continuous=False)  # so that a fold refits only what it changes
+        results = jobs.run(run, sorted(held_out), "Cross-validating")
+    spans = tuple(span for result in results for span in result)
+    if not continuous:
+        _report(tested, spans, dictionary or examples.dictionary)
+    return tested, Corpus(spans, trainer.system.name, tested.timed or continuous, continuous)
+
+
+def _report(tested: Corpus, found: tuple[Span, ...], dictionary: Dictionary) -> None:
+    answers = {(span.name, span.times): str(span.label) for span in found}
+    pairs = (
+        (dictionary.label_of(s.label), answers[s.name, s.times]) for s in tested.spans if s.label
+    )
+    measures = ClipCounts(Counter(pairs)).measures
+    log.info(
+        "Right: %.1f%% of clips, %.1f%% over classes",
+        100 * measures["ACC"],
+        100 - 100 * measures["ERR"],
+    )
+
+
+def _shortened(item: Example, frames: int) -> Example:
+    """The start of an example, from its first sound."""
+    stop = (item.parts[0] if item.parts else item.whole).start + frames
+
+    def cut(stretch: Stretch) -> Stretch:
+        return stretch._replace(stop=min(stretch.stop, stop))
+
+    parts = tuple(cut(part) for part in item.parts if part.start < stop)
+    return item._replace(whole=cut(item.whole), parts=parts)
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """What training has to say, it would say for each fold."""
+    logging.disable(logging.INFO)
+    try:
+        yield
+    finally:
+        logging.disable(logging.NOTSET)

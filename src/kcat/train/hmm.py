@@ -1,0 +1,152 @@
+"""Training the GMM-HMM systems: the stages `kmeans-init` and `train-hmm`, a job a variant."""
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+
+from kcat import jobs
+from kcat.core.arrays import Floats
+from kcat.core.errors import KcatError, some
+from kcat.core.stream import Chain, whole
+from kcat.features import catalogue
+from kcat.model import topology
+from kcat.model.hmm import Hmm, HmmModel, HmmSet
+from kcat.model.topology import Topology
+from kcat.scorers.gmm import Mixtures, variance_floor
+from kcat.train.examples import Example, Examples, parts_of, pauses_of, seeded
+from kcat.train.hmm_init import initial_hmm
+from kcat.train.hmm_rounds import Frames, accumulate, train_rounds
+from kcat.train.settings import Settings
+
+log = logging.getLogger(__name__)
+
+Trained = dict[tuple[Example, ...], Hmm]
+"""HMMs by the examples that they were trained on."""
+
+
+def initialise(examples: Examples, shape: str, settings: Settings) -> HmmModel:
+    """An untrained model, which carries the examples' transform from here on."""
+    trainer = _Trainer(examples, settings)
+    hmms = jobs.run(
+        lambda name: trainer.first(name, shape), examples.dictionary.variants, "k-means"
+    )
+    return trainer.model(hmms, shape)
+
+
+def refine(model: HmmModel, examples: Examples, settings: Settings) -> tuple[HmmModel, Floats]:
+    """The trained model, and each variant's log-likelihood a frame before each round."""
+    first = dict(zip(model.dictionary.variants, model.hmms.members, strict=True))
+    if strangers := [name for name in examples.dictionary.variants if name not in first]:
+        raise KcatError(f"the initial model has no HMM for {some(strangers)}; run kmeans-init")
+    trainer = _Trainer(examples, settings)
+    results = jobs.run(
+        lambda name: trainer.train(name, first[name]), examples.dictionary.variants, "Training"
+    )
+    history = np.array([own for _, own in results])
+    frames = [sum(part.length for part in parts_of(own)) for own in examples.by_variant.values()]
+    overall = np.average(history, axis=0, weights=frames)
+    log.info(
+        "Log-likelihood a frame: %.3f before round 1, %.3f before round %d",
+        *(overall[0], overall[-1], len(overall)),
+    )
+    trained = replace(
+        model,
+        dictionary=examples.dictionary,
+        hmms=HmmSet.of([hmm for hmm, _ in results]),
+        log_priors=_log_priors(examples),
+    )
+    return trained, history
+
+
+def train_hmms(examples: Examples, shape: str, settings: Settings, known: Trained) -> HmmModel:
+    """Both stages at once. Variants in `known` are taken from there, and new ones added to it.
+
+    That holds only for scenes with no transform, where an HMM depends on its own examples alone.
+    """
+    trainer = _Trainer(examples, settings)
+    if not examples.scenes or examples.transform:
+        known = {}
+    new = {name: own for name, own in examples.by_variant.items() if own not in known}
+    hmms = jobs.run(lambda n: trainer.train(n, trainer.first(n, shape))[0], list(new), "Training")
+    known.update(zip(new.values(), hmms, strict=True))
+    return trainer.model([known[own] for own in examples.by_variant.values()], shape)
+
+
+class _Trainer:
+    def __init__(self, examples: Examples, settings: Settings) -> None:
+        self._examples, self._settings = examples, settings
+        paper = catalogue.for_scenes(examples.archive.front_end)
+        self._gaussians = settings.gaussians or ("5" if paper else "15")
+        self._rounds = settings.rounds or (40 if paper else 10)
+        # A rare sound borrows its floor from all classes. Scenes have frames enough of their own.
+        self._floor = None if examples.scenes else self._floor_of(examples.items)
+
+    def first(self, variant: str, shape: str) -> Hmm:
+        items = self._examples.by_variant[variant]
+        chosen = self._choose(items) if shape == topology.AUTO else Topology.named(shape)
+        return self._initial(items, chosen)
+
+    def train(self, variant: str, hmm: Hmm) -> tuple[Hmm, list[float]]:
+        frames = Frames(self._examples, parts_of(self._examples.by_variant[variant]))
+        hmm, history = train_rounds(hmm, frames, self._rounds)
+        return hmm, [total / frames.count for total in history]
+
+    def model(self, hmms: list[Hmm], shape: str) -> HmmModel:
+        examples, transform = self._examples, self._examples.transform
+        features = examples.archive.front_end.features
+        if transform:
+            features = f"{transform.method}{transform.context}-{features}".removesuffix("-logmel")
+        return HmmModel(
+            f"{shape}-{features}",
+            examples.archive.front_end,
+            examples.dictionary,
+            HmmSet.of(hmms),
+            _log_priors(examples),
+            penalty=0.0,
+            scenes=examples.scenes,
+            transform=transform,
+            pause=None if self._floor is None else self._pause(self._floor),
+        )
+
+    def _floor_of(self, items: tuple[Example, ...]) -> Floats:
+        sample = self._examples.sample(parts_of(items), 20_000)
+        return variance_floor(sample, self._settings.variance_floor)
+
+    def _initial(self, items: tuple[Example, ...], shape: Topology) -> Hmm:
+        floor = self._floor_of(items) if self._floor is None else self._floor
+        rng = seeded(self._settings.seed, items[0].variant)
+        return initial_hmm(self._examples, parts_of(items), shape, self._gaussians, floor, rng)
+
+    def _choose(self, items: tuple[Example, ...]) -> Topology:
+        """The topology under which a third of the groups, held out, is most likely."""
+        groups = sorted({item.group for item in items if item.parts})
+        if len(groups) < 2:
+            return Topology(1)
+        held = set(seeded(self._settings.seed, "held out").permutation(groups)[::3].tolist())
+        kept = tuple(item for item in items if item.group not in held)
+        frames = Frames(self._examples, parts_of(kept))
+        unseen = Frames(self._examples, parts_of(item for item in items if item.group in held))
+
+        def fit(shape: Topology) -> float:
+            hmm, _ = train_rounds(self._initial(kept, shape), frames, min(self._rounds, 4))
+            return accumulate(hmm, unseen)[2]
+
+        return max(map(Topology.named, topology.NAMES), key=fit)
+
+    def _pause(self, floor: Floats) -> Mixtures:
+        """A few Gaussians for the silence in the clips, and one for digital silence."""
+        examples, front_end = self._examples, self._examples.archive.front_end
+        streams = [examples.transform.stream()] if examples.transform else []
+        mute = whole(Chain(catalogue.stream(front_end), *streams), np.zeros(1, np.float32))
+        parts = [Mixtures.of_clusters(mute, np.zeros(1, int), floor)]
+        if pauses := pauses_of(examples.items):
+            rng = seeded(self._settings.seed, "pause")
+            parts.append(initial_hmm(examples, pauses, Topology(1), "4", floor, rng).mixtures)
+        joined = Mixtures.join(parts)
+        return replace(joined, offsets=joined.offsets[[0, -1]], weights=joined.weights / len(parts))
+
+
+def _log_priors(examples: Examples) -> Floats:
+    counts = np.array([len(items) for items in examples.by_variant.values()])
+    return np.asarray(np.log(counts / counts.sum()))

@@ -1,0 +1,72 @@
+"""Fitting the insertion penalty of an HMM system on its training data."""
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+
+from kcat.core.arrays import Floats
+from kcat.core.corpus import Event
+from kcat.metrics.events import count_events
+from kcat.model.base import Decoding
+from kcat.model.hmm import HmmModel
+from kcat.recognize.events import Decoder, Search
+from kcat.train.examples import Examples, Stretch, seeded
+
+log = logging.getLogger(__name__)
+
+_PENALTIES = 2.0 ** np.arange(1, 13)
+_SCORES = 4_000_000
+"""Frames × states of the trial recording."""
+_SECONDS = 30.0
+"""The most that it takes of one example."""
+_SLACK = 0.01
+
+
+def with_fitted_penalty(model: HmmModel, examples: Examples, seed: int) -> HmmModel:
+    """Decode training examples, put end to end, with each of a range of penalties.
+
+    Sounds that a model has not heard flicker more between classes than these do, so of the
+    penalties that do about equally well, the highest wins.
+    """
+    scores, reference = _trial(model, examples, seed)
+    duration = len(scores) * model.front_end.period
+    collar = min(0.2, 0.25 * float(np.median([e.offset - e.onset for e in reference])))
+
+    def merit(penalty: float) -> float:
+        search = Search(Decoder(model, Decoding(penalty=penalty)))
+        found = search.advance(scores) + search.flush(duration)
+        counts = count_events(reference, found, collar=collar)
+        return (counts.foverlap + counts.event_f1) / 2
+
+    merits = np.array([merit(penalty) for penalty in _PENALTIES])
+    penalty = float(_PENALTIES[merits >= merits.max() - _SLACK].max())
+    log.info("Insertion penalty: %g", penalty)
+    return replace(model, penalty=penalty)
+
+
+def _trial(model: HmmModel, examples: Examples, seed: int) -> tuple[Floats, list[Event]]:
+    """Recordings in random order, each with its examples in their own."""
+    period = model.front_end.period
+    rank = seeded(seed, "penalty").permutation(len(examples.archive.ids))
+    items = sorted(examples.items, key=lambda item: (rank[item.whole.recording], item.whole.start))
+    blocks: list[Floats] = []
+    reference, position = [], 0
+    for item in items:
+        if position * model.hmms.first_state[-1] > _SCORES:
+            break
+        # A clip comes with its silence, and counts as one event from its first sound to its last.
+        spans = item.parts if item.timed else [item.whole]
+        for span in spans:
+            first, last = (span, span) if item.timed else (item.parts[0], item.parts[-1])
+            reach = round(_SECONDS / period)
+            start = max(span.start, first.start - reach // 10)
+            heard = Stretch(span.recording, start, min(span.stop, start + reach))
+            onset, offset = first.start - start, min(last.stop, heard.stop) - start
+            label = model.dictionary.label_of(item.variant)
+            reference.append(
+                Event((position + onset) * period, (position + offset) * period, label)
+            )
+            blocks.append(model.score(examples.read(heard)))
+            position += heard.length
+    return np.concatenate(blocks), reference

@@ -1,0 +1,57 @@
+"""Training any system in one step, through the stages' own functions."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from kcat.features import catalogue
+from kcat.io import hdf5
+from kcat.io.archive import Archive
+from kcat.model.base import Model
+from kcat.recognize.extract import archived
+from kcat.recognize.feed import Feed
+from kcat.train.examples import Examples
+from kcat.train.hmm import train_hmms
+from kcat.train.knn import train_knn
+from kcat.train.penalty import with_fitted_penalty
+from kcat.train.settings import Settings, System
+from kcat.train.transforms import ESTIMATORS
+
+
+@dataclass(frozen=True)
+class Trainer:
+    system: System
+    settings: Settings
+    known: dict[Any, Any] = field(default_factory=dict)
+    """Parts of earlier models, which a later one reuses where its examples are the same."""
+
+    @classmethod
+    def of(cls, name: str, **options: Any) -> "Trainer":
+        system = System.named(name)
+        return cls(system, system.settings(**options))
+
+    @contextmanager
+    def features(
+        self, source: Path, options: dict[str, Any], *, beside: Path | None, skip_bad: bool
+    ) -> Iterator[Feed]:
+        """A source as an archive of this system's features. `options` are the front end's."""
+        if hdf5.is_hdf5(source):
+            options = vars(Archive(source).front_end) | options
+            del options["features"]
+        front_end = catalogue.front_end(self.system.features, **options)
+        with archived(Feed.open([source], front_end, skip_bad=skip_bad), beside) as feed:
+            yield feed
+
+    def train(self, examples: Examples, *, continuous: bool = True) -> Model:
+        """Without `continuous`, what only a stream needs may be left out."""
+        system, settings = self.system, self.settings
+        examples.require_solo()
+        if system.transform:
+            transform = ESTIMATORS[system.transform](examples, system.context, settings)
+            examples = examples.through(transform)
+        if system.classifier == "knn":
+            return train_knn(examples, system.name, settings, self.known)
+        model = train_hmms(examples, system.classifier, settings, self.known)
+        return with_fitted_penalty(model, examples, settings.seed) if continuous else model
