@@ -47,7 +47,7 @@ ICA = _group(
 MIXTURES = _group(
     "HMMs",
     gaussians=(str, "15; scenes 5", "For each variant, shared among its states; or bic."),
-    variance_floor=(float, "0.01", "As a share of the training data's variance."),
+    variance_floor=(float, "0.25; scenes 0.01", "As a share of the training data's variance."),
 )
 ROUNDS = _group("HMMs", rounds=(int, "10; scenes 40", "Rounds of training.", 1))
 SCENES = _group(

@@ -1,5 +1,6 @@
 """The thesis's recogniser: an HMM with Gaussian mixtures for each acoustic variant."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,8 +18,8 @@ from kcat.scorers.gmm import Mixtures, expand
 from kcat.search.graph import START, Graph, Unit, compile_graph, one_state
 from kcat.search.viterbi import Viterbi
 
-_PAUSE_WEIGHT = np.float32(np.log(0.01))
-"""Of the pause, in every state that scores a clip."""
+_PAUSE_WEIGHT = math.log(0.01)
+"""Of entering the pause, and of the pause in every state that scores a clip."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,11 +108,13 @@ class HmmModel(Model):
             self._units, self.dictionary.labels, self.log_priors, strict=True
         ):
             transitions = unit.transitions.copy()
-            transitions[:, :-1] += 0 if label == OTHERS else decoding.bonus
-            entry = {START: decoding.prior_weight * prior - penalty}
+            entry = {START: decoding.prior_weight * prior}
+            if label != OTHERS:
+                transitions[:, :-1] += decoding.bonus
+                entry[START] -= penalty
             units.append(replace(unit, transitions=transitions, sources=entry, target=START))
         if self.pause:
-            units.append(Unit([self.hmms.first_state[-1]], one_state(), {START: -penalty}))
+            units.append(Unit([self.hmms.first_state[-1]], one_state(), {START: _PAUSE_WEIGHT}))
         return [Loop(units, [*self.dictionary.variants, OTHERS][: len(units)], penalty)]
 
     def facts(self) -> dict[str, str]:

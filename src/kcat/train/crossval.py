@@ -131,8 +131,10 @@ def _shortened(item: Example, frames: int) -> Example:
     def cut(stretch: Stretch) -> Stretch:
         return stretch._replace(stop=min(stretch.stop, stop))
 
-    parts = tuple(cut(part) for part in item.parts if part.start < stop)
-    return item._replace(whole=cut(item.whole), parts=parts)
+    parts, pauses = (
+        tuple(cut(s) for s in own if s.start < stop) for own in (item.parts, item.pauses)
+    )
+    return item._replace(whole=cut(item.whole), parts=parts, pauses=pauses)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kcat.core import limits, progress
-from kcat.core.arrays import Floats, runs
+from kcat.core.arrays import Floats, Ints, runs
 from kcat.core.corpus import OTHERS, Recording
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError, some
@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 
 _PIECE = 12_000
 """Frames that are read at once. A longer stretch is trained on as several."""
+_JOINT = 2
+"""Frames that part two events of one kind."""
 
 
 class Stretch(NamedTuple):
@@ -52,6 +54,8 @@ class Example(NamedTuple):
     """Its borders were labelled, so what lies around it in the recording is known too."""
     parts: tuple[Stretch, ...]
     """Where it sounds, alone: not a clip's silence, nor where another class overlaps."""
+    pauses: tuple[Stretch, ...] = ()
+    """A clip's silence, or the end of an event that the next of its kind follows at once."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +145,7 @@ class Examples:
             raise KcatError(f"no usable example of {some(hidden)}: another class always overlaps")
         timed = [item for item in self.items if item.timed and item.variant != OTHERS]
         labelled = sum(item.whole.length for item in timed)
-        if lost := labelled - sum(part.length for part in parts_of(timed)):
+        if lost := labelled - sum(s.length for s in parts_of(timed) + pauses_of(timed)):
             log.info(
                 "Classes overlap in %.1f s of the labelled time (%.1f%%), which is left out",
                 lost * self.archive.front_end.period,
@@ -179,14 +183,7 @@ def parts_of(items: Iterable[Example]) -> list[Stretch]:
 
 
 def pauses_of(items: Iterable[Example]) -> list[Stretch]:
-    """The silence in clips."""
-    pauses: list[Stretch] = []
-    for item in items:
-        if not item.timed:
-            borders = [item.whole.start, *(at for part in item.parts for at in part[1:])]
-            for start, stop in zip(borders[::2], [*borders[1::2], item.whole.stop], strict=True):
-                pauses += Stretch(item.whole.recording, start, stop).pieces()
-    return pauses
+    return [piece for item in items for pause in item.pauses for piece in pause.pieces()]
 
 
 def seeded(seed: int, name: str) -> np.random.Generator:
@@ -203,12 +200,13 @@ def _clips(
     index = archive.find(recording)
     whole = Stretch(index, 0, int(archive.lengths[index]))
     for label in sorted({span.label for span in recording.spans if span.label}):
-        parts: tuple[Stretch, ...] = (whole,)
+        active = np.array([[0, whole.stop]])
         if meter and dictionary.label_of(label) != OTHERS:
             level = np.concatenate([meter(block) for block in archive.blocks(index)])
-            active = active_parts(level, archive.front_end.period).tolist()
-            parts = tuple(Stretch(index, start, stop) for start, stop in active)
-        yield Example(whole, label, recording.group, False, parts)
+            active = active_parts(level, archive.front_end.period)
+        quiet = np.r_[0, active.ravel(), whole.stop].reshape(-1, 2)
+        parts, pauses = _stretches(index, active), _stretches(index, quiet)
+        yield Example(whole, label, recording.group, False, parts, pauses)
 
 
 def _timed(archive: Archive, recording: Recording) -> Iterator[Example]:
@@ -225,10 +223,19 @@ def _timed(archive: Archive, recording: Recording) -> Iterator[Example]:
     depth = np.zeros(length, np.int16)
     for _, start, stop in events:
         depth[start:stop] += 1
+    starts = {(label, start) for label, start, _ in events}
     for label, start, stop in events:
-        alone = (runs(depth[start:stop] == 1) + start).tolist()
-        parts = tuple(Stretch(index, *own) for own in alone)
-        yield Example(Stretch(index, start, stop), label, recording.group, True, parts)
-    for start, stop in runs(depth == 0).tolist():
-        gap = Stretch(index, start, stop)
+        # Unless the joint between repeats is learned as a pause, they are heard as one event.
+        repeated = any((label, stop + gap) in starts for gap in range(_JOINT))
+        end = max(start + 1, stop - _JOINT) if repeated else stop
+        parts = _stretches(index, runs(depth[start:end] == 1) + start)
+        pauses = _stretches(index, np.array([[end, stop]]))
+        yield Example(Stretch(index, start, stop), label, recording.group, True, parts, pauses)
+    for gap in _stretches(index, runs(depth == 0)):
         yield Example(gap, OTHERS, recording.group, True, (gap,))
+
+
+def _stretches(recording: int, borders: Ints) -> tuple[Stretch, ...]:
+    return tuple(
+        Stretch(recording, start, stop) for start, stop in borders.tolist() if stop > start
+    )

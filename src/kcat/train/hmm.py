@@ -111,7 +111,9 @@ class _Trainer:
 
     def _floor_of(self, items: tuple[Example, ...]) -> Floats:
         sample = self._examples.sample(parts_of(items), 20_000)
-        return variance_floor(sample, self._settings.variance_floor)
+        return variance_floor(
+            sample, self._settings.variance_floor or (0.01 if self._examples.scenes else 0.25)
+        )
 
     def _initial(self, items: tuple[Example, ...], shape: Topology) -> Hmm:
         floor = self._floor_of(items) if self._floor is None else self._floor

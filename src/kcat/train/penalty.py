@@ -69,4 +69,7 @@ def _trial(model: HmmModel, examples: Examples, seed: int) -> tuple[Floats, list
             )
             blocks.append(model.score(examples.read(heard)))
             position += heard.length
+        for joint in item.pauses if item.timed else ():
+            blocks.append(model.score(examples.read(joint)))
+            position += joint.length
     return np.concatenate(blocks), reference

@@ -71,7 +71,8 @@ class Settings:
     """For each variant, or `bic`. By default the thesis's 15, and the scene paper's 5."""
     rounds: int | None = None
     """By default 10, and the scene paper's 40."""
-    variance_floor: float = 0.01
+    variance_floor: float | None = None
+    """As a share of the training data's variance. By default 0.25, and for scenes 0.01."""
 
     dimensions: int = 13
     variance: float | None = None
