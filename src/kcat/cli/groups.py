@@ -37,7 +37,7 @@ FRONT_END = _group(
     bands=(int, "20; scenes 40; texture 64", "Mel bands.", 1),
     channel=(int, "their mean", "Use this channel alone; the first is 0.", 0),
 )
-PROJECTION = _group("Transforms", dimensions=(int, "13", "Dimensions to keep.", 1))
+PROJECTION = _group("Transforms", dimensions=(int, "13; LDA up to 40", "Dimensions to keep.", 1))
 ICA = _group(
     "Transforms",
     variance=(float, False, "Keep this share of the variance instead, such as 0.95."),

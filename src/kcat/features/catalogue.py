@@ -66,6 +66,8 @@ _PREFIXES: dict[str, tuple[Callable[[Floats, int], Floats], int]] = {
 _COMBINATIONS = {
     "base": "cepstra+delta-cepstra+delta-delta-cepstra",
     "combined": "bands+flux+rolloff+centroid+zcr",
+    "dynamics": "cepstra+norm-cepstra+dev-cepstra+dev-logmel+dev-delta-cepstra+dev-delta-logmel"
+    "+dev-delta-delta-cepstra+dev-dev-cepstra",
 }
 
 _Term = tuple[str, ...]

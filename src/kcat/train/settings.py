@@ -74,7 +74,8 @@ class Settings:
     variance_floor: float | None = None
     """As a share of the training data's variance. By default 0.25, and for scenes 0.01."""
 
-    dimensions: int = 13
+    dimensions: int | None = None
+    """By default 13. LDA takes more where the variants need them, up to 40."""
     variance: float | None = None
     """The share of the variance to keep, in place of a number of dimensions."""
     contrast: str = "logcosh"

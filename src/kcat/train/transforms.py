@@ -28,7 +28,7 @@ def estimate_ica(examples: Examples, context: int, settings: Settings) -> Transf
     parts = parts_of(examples.items)
     with progress.task("Estimating ICA", len(parts)) as advance:
         moments = _moments(examples, parts, context, advance)
-    white, kept = ica.pca_whitener(moments.covariance, settings.dimensions, settings.variance)
+    white, kept = ica.pca_whitener(moments.covariance, settings.dimensions or 13, settings.variance)
     whitening = _transform("ica", examples, context, moments, white, kept)
     rotation = ica.fast_ica(
         examples.through(whitening).sample(parts, _ICA_FRAMES),
@@ -52,9 +52,8 @@ def estimate_lda(examples: Examples, context: int, settings: Settings) -> Transf
             means.append(own.mean)
             counts.append(own.count)
     assert total is not None
-    rows, kept = lda.discriminants(
-        total.covariance, np.array(means), np.array(counts), settings.dimensions
-    )
+    dimensions = settings.dimensions or min(max(13, len(means) - 1), 40)
+    rows, kept = lda.discriminants(total.covariance, np.array(means), np.array(counts), dimensions)
     log.info(
         "LDA%d: %d of %d dimensions keep %.1f%% of the variance between variants",
         *(context, *rows.shape, 100 * kept),
