@@ -5,13 +5,17 @@ import inspect
 import os
 import signal
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, TypeVar
 
 import typer
 
 from kcat.core.errors import KcatError
+
+if TYPE_CHECKING:
+    from kcat.io.provenance import Provenance
 
 F = TypeVar("F", bound=Callable[..., None])
 
@@ -30,6 +34,18 @@ _JOBS: Group = {
             metavar="N",
             help="Processes to use. The output is the same for any number.",
             show_default="all cores",
+        ),
+    ],
+}
+_SLURM: Group = {
+    "slurm": Annotated[
+        str | None,
+        typer.Option(
+            "--slurm",
+            envvar="KCAT_SLURM",
+            metavar="OPTIONS",
+            help="Run as Slurm arrays of at most --jobs tasks (64), with these options for sbatch, "
+            'such as "-p cpu --mem 4G", or "" for none.',
         ),
     ],
 }
@@ -55,7 +71,8 @@ def command(
     """Make a function a kcat command.
 
     `reads` and `writes` name the parameters that hold paths, or lists of paths. A command that
-    writes gains `--reuse`, and refuses to overwrite what it reads. A parallel one gains `--jobs`.
+    writes gains `--reuse`, and refuses to overwrite what it reads. A parallel one gains `--jobs`,
+    and `--slurm` unless it writes a `folder`: jobs fill that themselves, which tasks may not.
     A parameter named in `groups` stands for that group's options, and gets a dict of those given.
     """
 
@@ -74,7 +91,8 @@ def command(
             except (KcatError, OSError) as error:
                 terminal.fail(error)
 
-        shared = *groups.values(), _JOBS if parallel else {}, _REUSE if writes else {}
+        spread = _JOBS if "folder" in writes else {**_JOBS, **_SLURM}
+        shared = *groups.values(), spread if parallel else {}, _REUSE if writes else {}
         extra = {name: hint for group in shared for name, hint in group.items()}
         signature = inspect.signature(function)
         added = [
@@ -99,7 +117,8 @@ def _run(
     from kcat import jobs
     from kcat.io.provenance import Provenance
 
-    jobs.use(options.pop("jobs", 1))
+    count, slurm = options.pop("jobs", 1), options.pop("slurm", None)
+    jobs.use(count)
     reuse = options.pop("reuse", None)
     run = Provenance(function.__name__, options, _paths(options, reads), _paths(options, writes))
     run.protect_inputs()
@@ -109,9 +128,36 @@ def _run(
     for parameter, group in groups.items():
         values = {name: arguments.pop(name) for name in group}
         arguments[parameter] = {name: v for name, v in values.items() if v is not None}
-    function(**arguments)
+    if slurm is None:
+        function(**arguments)
+    else:
+        with _on_slurm(run, slurm, count, writes) as redirected:
+            function(**arguments | redirected)
     if reuse:
         run.record()
+
+
+@contextmanager
+def _on_slurm(
+    run: "Provenance", options: str, tasks: int | None, writes: Sequence[str]
+) -> Iterator[dict[str, Path]]:
+    """Submit the block's jobs, or be one of their tasks. Yields the outputs to use instead."""
+    from tempfile import TemporaryDirectory
+
+    from kcat.jobs import steps, submitter, task, work_folder
+
+    for path in run.inputs:
+        if path.is_fifo() or path.is_char_device():
+            raise KcatError(f"{path}: Slurm's tasks cannot read a pipe or a device; give a file")
+    if steps.TASK not in os.environ:
+        folder = work_folder(run.outputs[0] if run.outputs else None, run.digest)
+        with submitter.submitting(folder, options, tasks):
+            yield {}
+        return
+    # An output that the command writes before the task's step is thrown away.
+    with TemporaryDirectory() as waste, task.performing(Path(os.environ[steps.TASK]), run.digest):
+        given = {name: run.options[name] for name in writes if run.options[name]}
+        yield {name: Path(waste, name, path.name) for name, path in given.items()}
 
 
 def _paths(options: dict[str, Any], names: Sequence[str]) -> list[Path]:

@@ -5,14 +5,16 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from kcat.core import progress
+from kcat.jobs.steps import Steps, folder_name
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _count = 1
+_cluster: Steps | None = None
 
 
 def cores() -> int:
@@ -26,8 +28,24 @@ def use(count: int | None) -> None:
     _count = count or cores()
 
 
+@contextmanager
+def through(cluster: Steps | None) -> Iterator[None]:
+    """Send the block's jobs through a cluster or, for None, keep them on this machine."""
+    global _cluster
+    outer, _cluster = _cluster, cluster
+    try:
+        yield
+    finally:
+        _cluster = outer
+
+
 def run(function: Callable[[T], R], items: Sequence[T], what: str) -> list[R]:
-    """`function` of each item, in order. It may be a closure, but must leave shared state alone."""
+    """`function` of each item, in order. It may be a closure, but must leave shared state alone.
+
+    For a cluster, results must be what `jobs.store` can hold, and files go to `scratch` only.
+    """
+    if _cluster:
+        return _cluster.run(function, items, what)
     results = []
     with progress.task(what, len(items)) as advance:
         if _count > 1 and len(items) > 1 and hasattr(os, "fork"):
@@ -42,6 +60,15 @@ def run(function: Callable[[T], R], items: Sequence[T], what: str) -> list[R]:
     return results
 
 
+def once(function: Callable[[], R]) -> R:
+    """`function()`, which may run jobs. On a cluster, later tasks get its result, not its work.
+
+    Each task repeats whatever else comes before its `run`, so this is for work that is slow, or
+    that writes to `scratch`. Later jobs must not rely on objects that it changes.
+    """
+    return cast(R, _cluster.once(function)) if _cluster else function()
+
+
 def batches(items: Sequence[T], count: int = 64) -> list[Sequence[T]]:
     """Cut many small items into at most `count` runs, the same for any number of jobs."""
     size = max(1, -(-len(items) // count))
@@ -51,8 +78,22 @@ def batches(items: Sequence[T], count: int = 64) -> list[Sequence[T]]:
 @contextmanager
 def scratch(beside: Path | None) -> Iterator[Path]:
     """A folder that all jobs can write to, on the disk of an output where there is one."""
-    parent = beside.resolve().parent if beside and not beside.is_char_device() else None
+    if _cluster:
+        yield _cluster.scratch()
+        return
+    parent = _folder_of(beside)
     if parent:
         parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(".partial", ".", parent) as folder:
         yield Path(folder)
+
+
+def work_folder(beside: Path | None, digest: str) -> Path:
+    """Where a cluster keeps the results of the run with this digest."""
+    return (_folder_of(beside) or Path.cwd()) / folder_name(digest)
+
+
+def _folder_of(output: Path | None) -> Path | None:
+    if output is None or output.is_char_device() or output.is_fifo():
+        return None
+    return output.resolve().parent

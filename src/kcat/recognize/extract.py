@@ -68,7 +68,7 @@ def archived(feed: Feed, beside: Path | None) -> Iterator[Feed]:
         yield feed
         return
     with jobs.scratch(beside) as folder:
-        extract(feed, folder / "features.h5")
+        jobs.once(lambda: extract(feed, folder / "features.h5"))
         yield Feed.of_archive(Archive(folder / "features.h5"), feed.corpus)
 
 
