@@ -7,7 +7,7 @@ from kcat.recognize import clusters
 from kcat.recognize.clusters import Choice, cluster, silhouette
 from kcat.segment.summary import summary
 
-CHOICE = Choice(range(2, 9), distinct=0.2, slack=0.13)
+CHOICE = Choice(range(2, 9), distinct=0.15, slack=0.17)
 
 
 def blobs(*sizes):

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 _UNNAMED = "sound"
 _TYPICAL = 3
-_CHOICE = Choice((*range(2, 13), 14, 16, 20, 24, 30), distinct=0.2, slack=0.13)
+_CHOICE = Choice((*range(2, 13), 14, 16, 20, 24, 30), distinct=0.15, slack=0.17)
 """Rather too many: two clusters can be given one name, but a mixed one has no right name."""
 
 

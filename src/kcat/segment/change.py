@@ -77,7 +77,8 @@ def likelihood_ratios(rows: Floats, least: int) -> Floats:
 def bic_scores(rows: Floats, least: int, penalty: float) -> Floats:
     """Equation 3.13, but with R halved, as R is twice the log-likelihood ratio."""
     cost = penalty * 2 * rows.shape[1] * math.log(len(rows))  # one more mean and variance
-    return (likelihood_ratios(rows, least) - cost) / 2
+    scores: Floats = (likelihood_ratios(rows, least) - cost) / 2
+    return scores
 
 
 def bic_changes(rows: Floats, penalty: float) -> Iterator[int]:
