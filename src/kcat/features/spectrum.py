@@ -26,7 +26,9 @@ class Frames:
     @cached_property
     def _means(self) -> Floats:
         sums: Floats = np.einsum("ij->i", self._raw)  # twice as fast as sum()
-        return (sums / self.front_end.length)[:, None]
+        means, first = sums / self.front_end.length, self._raw[:, 0]
+        # A constant frame must come out as exact zeros: rounding would give it a spectral shape.
+        return np.where(np.abs(means - first) <= 1e-5 * np.abs(first), first, means)[:, None]
 
     @cached_property
     def samples(self) -> Floats:
