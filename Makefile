@@ -1,12 +1,16 @@
 VENV := .venv/bin
 
-.PHONY: setup test lint
+.PHONY: setup test slurm-test lint
 
 setup:
 	@bin/setup dev
 
 test: setup
 	$(VENV)/pytest -q -n 2
+
+# Starts a private Slurm, so it needs Debian's slurm-wlm and munge.
+slurm-test: setup
+	$(VENV)/pytest -v -rP tests/cluster/on_slurm.py
 
 lint: setup
 	$(VENV)/ruff check .

@@ -16,3 +16,9 @@ def test_failures_are_reported_and_a_rerun_does_only_what_is_missing(program, cl
     assert program.diary == ["merge", *(f"square {n}" for n in (0, 1, 2, 2, 3, 3))]
     assert program.output.read_text() == f"early\n{program.WHOLE}\n"
     assert not cluster.leftovers
+
+
+def test_a_run_that_loses_its_reader_does_not_claim_success(program):
+    process = program.start("--jobs", 1)
+    process.stderr.close()
+    assert process.wait() == 141

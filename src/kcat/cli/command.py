@@ -88,6 +88,8 @@ def command(
                 sys.stdout.flush()
             except BrokenPipeError:
                 os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+                if any(options[name] for name in writes):  # a file was asked for, and is not whole
+                    sys.exit(128 + signal.SIGPIPE)
             except (KcatError, OSError) as error:
                 terminal.fail(error)
 
