@@ -17,3 +17,11 @@ from kcat.report.evaluate import system_names
 )
 def test_system_names(paths, names):
     assert system_names([Path(path) for path in paths.split()]) == names
+
+
+def test_label_files_that_name_no_recording_are_paired(kcat, tmp_path):
+    (truth := tmp_path / "truth.txt").write_text("1\t2\tbeep\n")
+    (found := tmp_path / "found.txt").write_text("1\t2\tbeep\n")
+    assert '"EVENT_F1": 1.0' in kcat("score", truth, found, "--json").stdout
+    (tmp_path / "found.wav").touch()  # now it is the track of another recording
+    assert "has no reference" in kcat("score", truth, found, fails=True).stderr

@@ -7,6 +7,8 @@ from pathlib import Path
 
 OTHERS = "others"
 """The background class."""
+OVERHANG = 0.05
+"""Seconds by which a label may end past its audio: rounding, or one frame of a lossy codec."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,17 +19,25 @@ def replacing(path: Path) -> Iterator[Path]:
         raise KcatError(f"{path}: cannot write it: it exists and is no regular file")
     partial = target.with_name(f".{token_hex(6)}.partial")
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        yield partial
-        with partial.open("rb") as written:
-            os.fsync(written.fileno())
-        partial.replace(target)
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno else error
-        raise KcatError(f"{path}: cannot write it: {cause}") from error
+        with writing(path):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            yield partial
+            with partial.open("rb") as written:
+                os.fsync(written.fileno())
+            partial.replace(target)
     finally:
         if partial.exists():
             partial.unlink()
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Names the output in an error, such as a full disk, that befalls its temporary files."""
+    try:
+        yield
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else error
+        raise KcatError(f"{path}: cannot write it: {cause}") from error
 
 
 @contextmanager

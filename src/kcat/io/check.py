@@ -3,12 +3,9 @@
 from dataclasses import replace
 
 from kcat.core import progress
-from kcat.core.corpus import Corpus, Recording, Span
+from kcat.core.corpus import OVERHANG, Corpus, Recording, Span
 from kcat.core.errors import BadAudio, KcatError
 from kcat.io.audio import probe
-
-OVERHANG = 0.05
-"""Seconds by which a label may end past its audio: rounding, or one frame of a lossy codec."""
 
 
 def check_audio(

@@ -59,7 +59,7 @@ def opened(path: Path) -> Iterator[h5py.File]:
                     f"{FORMAT_VERSION}); upgrade kcat"
                 )
             yield file
-    except (OSError, KeyError, TypeError, RuntimeError) as error:
+    except (OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
         raise KcatError(f"{path}: a truncated or damaged HDF5 file: {error}") from error
 
 

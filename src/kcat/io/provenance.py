@@ -34,7 +34,7 @@ class Provenance:
 
     def is_current(self) -> bool:
         """Whether this very run made the outputs, and they are as it left them."""
-        if not self.outputs:
+        if not self.outputs or self.options.get("output", "") is None:  # results go to stdout
             return False
         expected = self._digests()
         if not self._stamp.is_file() or self._stamp.read_text("utf-8", "replace") != expected:
@@ -82,5 +82,6 @@ def _digest(files: list[Path]) -> str:
     for file in files:
         stat = file.stat() if file.exists() else None
         facts = stat and (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
-        digest.update(repr((file.resolve(), facts)).encode())
+        # A link's own place can be its label, and its target is its audio.
+        digest.update(repr((file.absolute(), file.resolve(), facts)).encode())
     return digest.hexdigest()

@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from kcat.core.arrays import Ints
-from kcat.core.corpus import OTHERS, Corpus, Event, Recording, Span
+from kcat.core.corpus import OTHERS, OVERHANG, Corpus, Event, Recording, Span
 from kcat.core.errors import KcatError, some
 from kcat.core.names import NameIndex
 
@@ -59,17 +59,22 @@ def _answers(reference: Recording, hypothesis: Recording) -> dict[_Times, str]:
     asked = {_milliseconds(span) for span in reference.spans}
     # DCASE's scene results give times even for a whole clip.
     whole = asked == {None} and len(hypothesis.spans) == 1
+    # A decoder clips a span that ends just past the audio, so its last offset may stand for more.
+    end = round(max(span.offset or 0.0 for span in hypothesis.spans), 3)
+    beyond = [own for own in asked if own and end < own[1] <= end + OVERHANG + 0.001]
     answers: dict[_Times, str] = {}
     for span in hypothesis.spans:
         times = None if whole else _milliseconds(span)
         if span.label is None:
             continue
-        if times not in asked:
+        meant = [own for own in beyond if times == (own[0], end)]
+        meant += [times] if times in asked else []
+        if not meant:
             raise KcatError(
                 f"{span.where}: {_describe(span)} has no reference with these times; "
                 "to score detected events, use --mode events"
             )
-        if answers.setdefault(times, span.label) != span.label:
+        if any(answers.setdefault(own, span.label) != span.label for own in meant):
             raise KcatError(f"{span.where}: a second hypothesis for {_describe(span)}")
     return answers
 

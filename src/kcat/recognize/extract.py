@@ -11,6 +11,7 @@ from kcat.core.arrays import Floats
 from kcat.core.stream import Chain, through
 from kcat.features import catalogue
 from kcat.io.archive import Archive, write_archive
+from kcat.io.atomic import writing
 from kcat.model.base import Model
 from kcat.recognize.feed import Feed, Take
 
@@ -25,7 +26,7 @@ def extract(feed: Feed, path: Path, model: Model | None = None) -> None:
     """
     classes = model.dictionary.classes if model else ()
     dimension = len(classes) or catalogue.dimension(feed.front_end)
-    with jobs.scratch(path) as folder:
+    with writing(path), jobs.scratch(path) as folder:
 
         def append(take: Take) -> tuple[int, int, int]:
             rows = take.frames

@@ -63,6 +63,8 @@ class Feed:
             raise KcatError(f"{next(filter(hdf5.is_hdf5, inputs))}: give an archive on its own")
         archive = Archive(inputs[0])
         front_end.require(archive.front_end, str(archive.path))
+        if front_end.channel not in (None, archive.front_end.channel):
+            log.warning("%s: these features are not of channel %d", archive.path, front_end.channel)
         return cls.of_archive(archive, read_source(labels) if labels else archive.corpus)
 
     @classmethod
@@ -130,7 +132,8 @@ class Feed:
 
     def _skip(self, recordings: list[Recording], faults: list[str]) -> None:
         for recording, fault in zip(recordings, faults, strict=True):
-            log.warning("left out: %s", fault)
+            if recording.path not in self.skipped:
+                log.warning("left out: %s", fault)
             self.skipped[recording.path] = fault
 
 

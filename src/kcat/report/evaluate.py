@@ -5,6 +5,7 @@ import math
 import os
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from kcat.core import progress
 from kcat.core.corpus import Corpus
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import BadAudio, KcatError
+from kcat.io.labels import read_listing
+from kcat.io.labels.beside import stem_of
 from kcat.io.source import read_source
 from kcat.io.tables import read_dictionary
 from kcat.metrics.events import COLLAR
@@ -39,7 +42,7 @@ def evaluate(
     results: list[Result] = []
     with progress.task("Scoring", len(hypotheses)) as advance:
         for system, path in zip(system_names(hypotheses), hypotheses, strict=True):
-            found = _read(path, merging)
+            found = _named_as(truth, _read(path, merging), path)
             if mode == "events" or (mode is None and found.events):
                 results.append(
                     score_events(
@@ -84,6 +87,15 @@ def system_names(paths: Sequence[Path]) -> list[str]:
 def _read(path: Path, dictionary: Dictionary | None) -> Corpus:
     corpus = read_source(path)
     return dictionary.merge(corpus) if dictionary else corpus
+
+
+def _named_as(truth: Corpus, found: Corpus, path: Path) -> Corpus:
+    """A label file that names no recording, and has none beside it, is of the reference's one."""
+    if len(truth.recordings) != 1 or len(found.recordings) != 1 or found.spans[0].path.exists():
+        return found
+    if not (path.is_file() and stem_of(path.name) and read_listing(path).names is None):
+        return found
+    return found.with_spans(replace(span, name=truth.spans[0].name) for span in found.spans)
 
 
 def _duration(path: Path) -> float | None:

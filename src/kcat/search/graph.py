@@ -69,7 +69,7 @@ def compile_graph(units: Sequence[Unit]) -> Graph:
         *_packed(arcs),
         first_state,
         targets,
-        np.array([unit.minimum for unit in units]),
+        np.array([max(1, unit.minimum) for unit in units]),
         np.array([unit.support for unit in units]),
         *entries,
         int(max(targets.max(), entries[1].max())) + 1,

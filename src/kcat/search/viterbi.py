@@ -114,12 +114,20 @@ class Viterbi:
         return list(zip(*(column.tolist() for column in columns), strict=True))
 
     def _force(self, horizon: int) -> None:
-        """Drop the paths whose borders up to frame `horizon` are not the best path's."""
+        """Leave no path whose borders up to frame `horizon` are not the best path's."""
         score, links = self._tokens.score, self._links
         past = np.where(score > -np.inf, self._tokens.link, self._root)
         while (late := (links.stop[past] > horizon) & (past != self._root)).any():
             past[late] = links.parent[past[late]]
-        score[past != past[score.argmax()]] = -np.inf
+        settled = past[score.argmax()]
+        # A new event needs time to earn back its penalty. Were it dropped like the others, a short
+        # patience would never let the current one end, so its start is put off instead.
+        rivals = (past != settled) & (past == self._tokens.link) & (links.parent[past] == settled)
+        score[(past != settled) & ~rivals] = -np.inf
+        own, start, border = past[rivals], links.stop[settled], min(horizon + 1, self.frame)
+        self._tokens.support[rivals] *= (self.frame - border) / (self.frame - links.stop[own])
+        links.support[own] *= (border - start) / (links.stop[own] - start)
+        links.stop[own] = border
 
     def _collect(self, room: int) -> None:
         """Free the links that no living path needs, and make room for more."""

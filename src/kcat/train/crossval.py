@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from kcat import jobs
+from kcat.core import limits
 from kcat.core.corpus import OTHERS, Corpus, Span
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError, some
@@ -35,6 +36,9 @@ class Protocol:
     train_seconds: float | None = None
     """Train on no more than this of each example."""
     test_seconds: float | None = None
+
+    def __post_init__(self) -> None:
+        limits.check("--train-seconds", self.train_seconds or 0, limits.SECONDS)
 
     def decode(self, model: Model, feed: Feed) -> list[Span]:
         if self.continuous:

@@ -48,7 +48,8 @@ def with_fitted_penalty(model: HmmModel, examples: Examples, seed: int) -> HmmMo
 def _trial(model: HmmModel, examples: Examples, seed: int) -> tuple[Floats, list[Event]]:
     """Recordings in random order, each with its examples in their own."""
     period = model.front_end.period
-    rank = seeded(seed, "penalty").permutation(len(examples.archive.ids))
+    used = sorted({item.whole.recording for item in examples.items})  # the archive may have more
+    rank = dict(zip(used, seeded(seed, "penalty").permutation(len(used)), strict=True))
     items = sorted(examples.items, key=lambda item: (rank[item.whole.recording], item.whole.start))
     blocks: list[Floats] = []
     reference, position = [], 0

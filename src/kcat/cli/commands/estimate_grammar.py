@@ -23,9 +23,9 @@ def estimate_grammar(
     from kcat.cli.inputs import dictionary_from
     from kcat.core.grammar import Grammar
     from kcat.io.grammar import write_grammar
-    from kcat.io.source import read_source
+    from kcat.io.source import merge_overlaps, read_source
 
     corpus = read_source(labels)
     if words := dictionary_from(dictionary):
         corpus = words.merge(corpus)
-    write_grammar(grammar, Grammar.estimate(corpus, smoothing=smoothing))
+    write_grammar(grammar, Grammar.estimate(merge_overlaps(corpus), smoothing=smoothing))
