@@ -67,7 +67,7 @@ def _answers(reference: Recording, hypothesis: Recording) -> dict[_Times, str]:
         times = None if whole else _milliseconds(span)
         if span.label is None:
             continue
-        meant = [own for own in beyond if times == (own[0], end)]
+        meant: list[_Times] = [own for own in beyond if times == (own[0], end)]
         meant += [times] if times in asked else []
         if not meant:
             raise KcatError(
