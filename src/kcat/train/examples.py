@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kcat.core import limits, progress
+from kcat.core import progress
 from kcat.core.arrays import Floats, Ints, runs
-from kcat.core.corpus import OTHERS, Recording
+from kcat.core.corpus import OTHERS, Recording, Span
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError, some
 from kcat.features import catalogue
@@ -26,6 +26,9 @@ log = logging.getLogger(__name__)
 
 _PIECE = 12_000
 """Frames that are read at once. A longer stretch is trained on as several."""
+_FEW, _PASSAGE = 5, 3_000
+"""Of fewer recordings than this, passages of so many frames are held out in place of whole ones."""
+_THROUGHOUT = 0.0, float(limits.SECONDS)
 _JOINT = 2
 """Frames that part two events of one kind."""
 
@@ -56,6 +59,8 @@ class Example(NamedTuple):
     """Where it sounds, alone: not a clip's silence, nor where another class overlaps."""
     pauses: tuple[Stretch, ...] = ()
     """A clip's silence, or the end of an event that the next of its kind follows at once."""
+    span: Span | None = None
+    """The row that labels it. Unlabelled time has none."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,24 +100,20 @@ class Examples:
         archive, corpus = feed.archive, merge_overlaps(feed.corpus)
         assert archive is not None
         dictionary = dictionary or Dictionary.identity(corpus.labels)
+        corpus.require_labels()
         dictionary.check(corpus)
-        limits.check("the number of classes", len(corpus.labels), limits.CLASSES)
         scenes = scenes or catalogue.for_scenes(archive.front_end)
         meter = None if scenes else catalogue.level_meter(archive.front_end)
         items: list[Example] = []
         with progress.task("Finding examples", len(corpus.recordings)) as advance:
             for recording in corpus.recordings:
-                for span in recording.spans:
-                    if span.label is None and (span.times or not corpus.timed):
-                        raise KcatError(
-                            f"{span.where}: it has no label; put each class in a folder of its "
-                            "own, or give a label table"
-                        )
                 if any(span.times for span in recording.spans) or not recording.spans[0].label:
                     items += _timed(archive, recording)
                 else:
                     items += _clips(archive, recording, meter, dictionary)
                 advance(1)
+        if len(corpus.recordings) < _FEW and not any(span.group for span in corpus.spans):
+            items = [i._replace(group=f"{i.group} {i.whole.start // _PASSAGE}") for i in items]
         found = dictionary.only(item.variant for item in items)
         if missing := sorted(set(dictionary.classes) - set(found.classes) - {OTHERS}):
             raise KcatError(f"{corpus.origin}: no usable example of {some(missing)}")
@@ -199,38 +200,37 @@ def _clips(
 ) -> Iterator[Example]:
     index = archive.find(recording)
     whole = Stretch(index, 0, int(archive.lengths[index]))
-    for label in sorted({span.label for span in recording.spans if span.label}):
+    for label, span in {span.label: span for span in recording.spans if span.label}.items():
         active = np.array([[0, whole.stop]])
         if meter and dictionary.label_of(label) != OTHERS:
             level = np.concatenate([meter(block) for block in archive.blocks(index)])
             active = active_parts(level, archive.front_end.period)
         quiet = np.r_[0, active.ravel(), whole.stop].reshape(-1, 2)
         parts, pauses = _stretches(index, active), _stretches(index, quiet)
-        yield Example(whole, label, recording.group, False, parts, pauses)
+        yield Example(whole, label, recording.group, False, parts, pauses, span)
 
 
 def _timed(archive: Archive, recording: Recording) -> Iterator[Example]:
     index = archive.find(recording)
     length = int(archive.lengths[index])
     events = [
-        (
-            span.label,
-            *(archive.front_end.frames(*span.times, length) if span.times else (0, length)),
-        )
+        (span, span.label, *archive.front_end.frames(*(span.times or _THROUGHOUT), length))
         for span in recording.spans
         if span.label and span.label != OTHERS
     ]
     depth = np.zeros(length, np.int16)
-    for _, start, stop in events:
+    for *_, start, stop in events:
         depth[start:stop] += 1
-    starts = {(label, start) for label, start, _ in events}
-    for label, start, stop in events:
+    starts = {(label, start) for _, label, start, _ in events}
+    for span, label, start, stop in events:
         # Unless the joint between repeats is learned as a pause, they are heard as one event.
         repeated = any((label, stop + gap) in starts for gap in range(_JOINT))
         end = max(start + 1, stop - _JOINT) if repeated else stop
         parts = _stretches(index, runs(depth[start:end] == 1) + start)
         pauses = _stretches(index, np.array([[end, stop]]))
-        yield Example(Stretch(index, start, stop), label, recording.group, True, parts, pauses)
+        yield Example(
+            Stretch(index, start, stop), label, recording.group, True, parts, pauses, span
+        )
     for gap in _stretches(index, runs(depth == 0)):
         yield Example(gap, OTHERS, recording.group, True, (gap,))
 
