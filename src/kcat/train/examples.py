@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kcat.core import progress
+from kcat.core import limits, progress
 from kcat.core.arrays import Floats, Ints, runs
 from kcat.core.corpus import OTHERS, Recording, Span
 from kcat.core.dictionary import Dictionary
