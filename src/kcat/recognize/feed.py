@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from kcat import jobs
-from kcat.core import limits, progress
+from kcat.core import progress
 from kcat.core.arrays import Floats
 from kcat.core.corpus import Corpus, Recording
 from kcat.core.errors import BadAudio, KcatError
@@ -69,14 +69,14 @@ class Feed:
 
     @classmethod
     def of_audio(cls, corpus: Corpus, front_end: FrontEnd, *, skip_bad: bool = False) -> "Feed":
-        good, durations, faults = check_audio(_checked(corpus), skip_bad=skip_bad)
+        good, durations, faults = check_audio(_filled(corpus), skip_bad=skip_bad)
         feed = cls(good, front_end, durations, skip_bad=skip_bad)
         feed._skip([r for r in corpus.recordings if r.name not in durations], faults)
         return feed
 
     @classmethod
     def of_archive(cls, archive: Archive, corpus: Corpus) -> "Feed":
-        kept = [r for r in _checked(corpus).recordings if not archive.was_skipped(r)]
+        kept = [r for r in _filled(corpus).recordings if not archive.was_skipped(r)]
         durations = {r.name: float(archive.durations[archive.find(r)]) for r in kept}
         spans = (span for r in kept for span in fit_spans(r, durations[r.name]).spans)
         return cls(corpus.with_spans(spans), archive.front_end, durations, archive)
@@ -137,8 +137,7 @@ class Feed:
             self.skipped[recording.path] = fault
 
 
-def _checked(corpus: Corpus) -> Corpus:
+def _filled(corpus: Corpus) -> Corpus:
     if not corpus.spans:
         raise KcatError(f"{corpus.origin}: it names no recording")
-    limits.check("the number of classes", len(corpus.labels), limits.CLASSES)
     return corpus
