@@ -7,7 +7,10 @@ for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
 import pytest  # noqa: E402
 from typer.testing import CliRunner  # noqa: E402
 
+pytest.register_assert_rewrite("toy")
+
 import toy  # noqa: E402
+
 from kcat.cli import app  # noqa: E402
 
 

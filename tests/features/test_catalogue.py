@@ -6,8 +6,8 @@ import pytest
 import scipy.fft
 import scipy.linalg
 import scipy.signal
-
 import toy
+
 from kcat.core.errors import KcatError
 from kcat.core.stream import through, whole
 from kcat.features import catalogue

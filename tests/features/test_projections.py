@@ -74,7 +74,13 @@ def test_lda_equals_scikit_learn():
     rng = np.random.default_rng(0)
     counts = np.array([300, 500, 900])
     classes = np.arange(3).repeat(counts)
-    frames = (rng.standard_normal((1700, 5)) + rng.standard_normal((3, 5))[classes]) * [1, 9, 2, 1, 5]
+    frames = (rng.standard_normal((1700, 5)) + rng.standard_normal((3, 5))[classes]) * [
+        1,
+        9,
+        2,
+        1,
+        5,
+    ]
     means = np.array([frames[classes == at].mean(axis=0) for at in range(3)])
     rows, kept = discriminants(np.cov(frames.T, bias=True), means, counts, 1)
     oracle = LinearDiscriminantAnalysis(solver="eigen").fit(frames, classes)

@@ -6,8 +6,8 @@ from itertools import pairwise, product
 
 import numpy as np
 import pytest
-
 import toy
+
 from kcat.core.grammar import BEGINNING, Grammar
 from kcat.model.topology import Topology
 from kcat.search.align import align
@@ -169,6 +169,16 @@ def test_patience_bounds_the_delay_of_every_border(patience):
         return [now - segment[2] for segment, now in found]
 
     assert max(delays(patience), default=0) <= patience < max(delays(None))
+
+
+@pytest.mark.parametrize("patience", [0, 1, 4, 9])
+def test_a_change_that_shows_only_after_the_patience_is_found_late(patience):
+    scores = np.repeat([[0, -1], [-1, 0]], 50, axis=0)
+    search = Viterbi(compile_graph(plain_loop(2, 20)), patience=patience)
+    first, second = search.push(scores, np.ones((100, 1))) + search.flush()
+    assert (first[0], second[0]) == (0, 1)
+    assert 70 - patience <= first[2] == second[1] <= 71
+    assert [first[3], second[3]] == pytest.approx([1, 1])
 
 
 def test_memory_does_not_grow_with_the_stream():

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-
 import toy
+
 from kcat.segment.activity import active_part, active_parts
 
 

@@ -1,0 +1,93 @@
+"""`listen` as a process at the end of a pipe."""
+
+import json
+import os
+import pty
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager, suppress
+from subprocess import PIPE
+
+import pytest
+import toy
+
+HEADER = 44
+
+
+@contextmanager
+def listening(model, *options, stdout=PIPE):
+    command = [sys.executable, "-m", "kcat", "listen", model, "-", *map(str, options)]
+    environment = os.environ | {"TERM": "xterm", "PYTHONUNBUFFERED": ""}
+    with subprocess.Popen(
+        command, bufsize=0, stdin=PIPE, stdout=stdout, stderr=PIPE, env=environment
+    ) as process:
+        watchdog = threading.Timer(120, process.kill)  # so that a fault cannot hang the tests
+        watchdog.start()
+        try:
+            yield process
+        finally:
+            watchdog.cancel()
+            process.kill()
+
+
+@pytest.fixture(scope="module")
+def wav(toy_stream):
+    """With the lengths that a recorder gives before it knows them."""
+    data = toy_stream[0].read_bytes()
+    return b"RIFF\xff\xff\xff\xff" + data[8 : HEADER - 4] + b"\xff" * 4 + data[HEADER:]
+
+
+def test_an_endless_wav_gives_the_rows_of_decode(kcat, toy_model, toy_stream, wav):
+    with listening(toy_model()) as process:
+        out, _ = process.communicate(wav)
+    expected = kcat("decode", toy_model(), toy_stream[0], "--continuous").stdout
+    assert out.decode() == expected.replace(str(toy_stream[0]), "-")
+    assert process.returncode == 0
+
+
+def test_raw_samples_announce_starts_and_ctrl_c_flushes_the_open_event(toy_model, toy_stream, wav):
+    with listening(toy_model(), "--rate", toy.RATE, "--format", "jsonl") as process:
+        process.stdin.write(wav[HEADER:])
+        news = [json.loads(process.stdout.readline()) for _ in range(7)]  # with the input open
+        process.send_signal(signal.SIGINT)
+        news += map(json.loads, process.stdout)
+        assert process.wait() == 0
+    starts, ends = news[::2], news[1::2]
+    assert not any(start.get("offset") for start in starts)
+    assert [start["onset"] for start in starts] == [end["onset"] for end in ends]
+    toy.assert_near(
+        [(e["onset"], e["offset"], e["event_label"]) for e in ends[:3]], toy_stream[1][:3]
+    )
+    assert ends[3]["event_label"] == "beep"
+    assert ends[3]["onset"] < ends[3]["offset"] <= 5
+
+
+def test_a_closed_pipe_ends_it_quietly(toy_model, wav):
+    with listening(toy_model()) as process:
+        process.stdin.write(wav)
+        assert process.stdout.readline().startswith(b"filename\tonset")
+        process.stdout.close()
+        with suppress(BrokenPipeError):
+            for _ in range(1000):
+                process.stdin.write(wav[HEADER:])
+        assert process.wait() == 0
+        assert all(b"behind real time" in line for line in process.stderr)
+
+
+def test_the_live_view_shows_labels_as_text(kcat, toy_clips, wav, tmp_path):
+    entries = zip(toy.CLASSES, ["[red]", "[/]", "=1+1"], strict=True)
+    words = toy.write_table(tmp_path / "d.tsv", "variant label", entries)
+    kcat("train", toy_clips, tmp_path / "m.h5", "--system", "gmm-base", "--dict", words, *toy.SMALL)
+    screen, terminal = pty.openpty()
+    with listening(tmp_path / "m.h5", stdout=terminal) as process:
+        os.close(terminal)
+        threading.Thread(target=process.communicate, args=[wav]).start()
+        shown = b""
+        with suppress(OSError):  # how Linux reports the other end's closing
+            while part := os.read(screen, 4096):
+                shown += part
+        assert process.wait() == 0
+    os.close(screen)
+    assert [shown.count(b"%  " + label) for label in (b"[red]", b"[/]", b"=1+1")] == [2, 1, 1]

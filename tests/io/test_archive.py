@@ -1,0 +1,46 @@
+import shutil
+
+import h5py
+import numpy as np
+import toy
+
+from kcat.core.stream import whole
+from kcat.features import catalogue
+from kcat.io.archive import Archive
+from kcat.io.audio import read_audio
+from kcat.io.source import read_source
+
+
+def test_an_archive_holds_the_frames_and_rows_of_its_source(toy_archive, toy_clips):
+    archive, source = Archive(toy_archive), read_source(toy_clips)
+    assert [(s.name, s.path, s.label) for s in archive.corpus.spans] == [
+        (s.name, s.path, s.label) for s in source.spans
+    ]
+    for recording in source.recordings:
+        frames = whole(catalogue.stream(archive.front_end), read_audio(recording.path, rate=8000))
+        np.testing.assert_array_equal(archive.read(archive.find(recording)), frames)
+
+
+def test_another_tool_may_read_and_repack_an_archive(toy_archive, tmp_path):
+    with h5py.File(shutil.copy(toy_archive, tmp_path / "f.h5"), "r+") as file:
+        frames, offsets = file.pop("frames")[()], file["offsets"][()]
+        file.create_dataset("frames", data=frames, compression="gzip")
+    for path in toy_archive, tmp_path / "f.h5":
+        np.testing.assert_array_equal(Archive(path).read(3, 5), frames[offsets[3] + 5 : offsets[4]])
+
+
+def test_an_archive_needs_no_audio_and_may_move(kcat, toy_clips, toy_model, tmp_path):
+    clips = shutil.copytree(toy_clips, tmp_path / "clips")
+    kcat("extract-feats", clips, tmp_path / "f.h5", "--rate", toy.RATE)
+    shutil.rmtree(clips)
+    clips.mkdir()
+    moved = (tmp_path / "f.h5").rename(clips / "f.h5")
+    table = toy.write_table(tmp_path / "t.tsv", "filename label", [("x/hum/hum1.wav", "hum")])
+    assert toy.labels(kcat("decode", toy_model(), moved, "--labels", table).stdout) == ["hum"]
+
+
+def test_one_file_name_in_several_folders_is_several_recordings(kcat, toy_model, tmp_path):
+    for label in toy.CLASSES:
+        toy.write(tmp_path / "c" / label / "a.wav", toy.clip(label, 9))
+    kcat("extract-feats", tmp_path / "c", tmp_path / "f.h5", "--rate", toy.RATE)
+    assert toy.labels(kcat("decode", toy_model(), tmp_path / "f.h5").stdout) == [*toy.CLASSES]
