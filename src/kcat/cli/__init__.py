@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
-from typer.main import get_command_from_info
+from typer.main import get_command_from_info, get_group
 from typer.models import CommandInfo
 
 from kcat import __version__
@@ -13,6 +13,7 @@ from kcat import __version__
 _COMMANDS = {
     "Train and recognise": ["train", "decode", "listen", "info"],
     "Evaluate": ["score", "sigtest", "compare", "crossval"],
+    "See the results": ["plot", "report"],
     "Prepare data": ["make-db", "convert", "segment", "find-variants", "mix", "synth", "fetch"],
     "Train stage by stage": [
         "extract-feats",
@@ -20,6 +21,8 @@ _COMMANDS = {
         "estimate-lda",
         "kmeans-init",
         "train-hmm",
+        "learn-filters",
+        "train-texture",
         "estimate-grammar",
     ],
 }
@@ -41,6 +44,9 @@ class _LazyGroup(TyperGroup):
             ctx.fail(str(unknown("command", cmd_name, _HEADINGS)))
         identifier = cmd_name.replace("-", "_")
         function = getattr(import_module(f"kcat.cli.commands.{identifier}"), identifier)
+        if isinstance(function, typer.Typer):  # a command with kinds of its own
+            function.info.name, function.info.rich_help_panel = cmd_name, _HEADINGS[cmd_name]
+            return get_group(function)
         info = CommandInfo(cmd_name, callback=function, rich_help_panel=_HEADINGS[cmd_name])
         return get_command_from_info(info, pretty_exceptions_short=True, rich_markup_mode="rich")
 

@@ -60,3 +60,10 @@ Variants: TypeAlias = Annotated[
 Continuous: TypeAlias = Annotated[
     bool, typer.Option("--continuous", help="Find the events in each recording, heard whole.")
 ]
+FiltersFile: TypeAlias = Annotated[
+    Path, typer.Argument(metavar="FILTERS.h5", help="The texture system's filters.")
+]
+HeldOut: TypeAlias = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Write what each example is taken for without its group."),
+]

@@ -1,5 +1,6 @@
 """Array types, and the few numerical kernels that several layers need."""
 
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -36,3 +37,25 @@ def moving_mean(rows: Floats, reach: int) -> Floats:
 
 def sigmoid(logits: Floats) -> Floats:
     return np.asarray(0.5 + 0.5 * np.tanh(0.5 * logits))
+
+
+def trailing(pick: np.ufunc, rows: Floats, width: int) -> Floats:
+    """`np.maximum` or `np.minimum` over each row and those before it, `width` in all."""
+    rows, covered = pad_rows(rows, width - 1, 0), 1
+    while covered < width:
+        shift = min(covered, width - covered)
+        rows, covered = pick(rows[shift:], rows[:-shift]), covered + shift
+    return rows
+
+
+@cache
+def averager(size: int, parts: int) -> Floats:
+    """The matrix, shape (size, parts), that averages neighbouring values."""
+    members = np.eye(parts, dtype=np.float32)[np.arange(size) * parts // size]
+    return np.asarray(members / members.sum(axis=0))
+
+
+def joined(parts: Ints, gap: float) -> Ints:
+    """Parts that are less than `gap` frames apart, as one."""
+    bridged = np.flatnonzero(parts[1:, 0] - parts[:-1, 1] < gap)
+    return np.delete(parts, [2 * bridged + 1, 2 * bridged + 2]).reshape(-1, 2)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from kcat.core.errors import KcatError
+
 OTHERS = "others"
 """The background class."""
 OVERHANG = 0.05
@@ -96,6 +98,14 @@ class Corpus:
     @cached_property
     def labels(self) -> tuple[str, ...]:
         return tuple(sorted({span.label for span in self.spans if span.label is not None}))
+
+    def require_labels(self) -> None:
+        """Refuse a span that is no example of anything. A timed recording may have no event."""
+        for span in self.spans:
+            if span.label is None and (span.times or not self.timed):
+                raise KcatError(
+                    f"{span.where}: it has no label; use class folders or a label table"
+                )
 
     def with_spans(self, spans: Iterable[Span]) -> "Corpus":
         return replace(self, spans=tuple(spans))

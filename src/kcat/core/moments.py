@@ -50,3 +50,13 @@ def whitener(covariance: Floats) -> Floats:
     if not len(variances):
         return np.zeros((1, len(covariance)))
     return axes / np.sqrt(variances)[:, None] / scale
+
+
+def soft_whitener(rows: Floats, softness: float) -> Floats:
+    """A symmetric matrix that shrinks the directions whose power is above `softness` × the mean.
+
+    Full whitening would blow up the faintest directions, which hold only noise.
+    """
+    powers, axes = np.linalg.eigh((rows.T @ rows).astype(np.float64))
+    gains = 1 / np.sqrt(1 + powers.clip(0) / (softness * powers.mean() + 1e-30))
+    return np.asarray(axes * gains @ axes.T, np.float32)

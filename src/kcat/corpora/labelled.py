@@ -17,9 +17,7 @@ def read_labelled(
 ) -> tuple[Corpus, dict[str, float], list[str]]:
     """As `check_audio`, for a source in which every example has a label and no class is lost."""
     listed = read_source(source)
-    for span in listed.spans:
-        if span.label is None and (span.times or not listed.timed):
-            raise KcatError(f"{span.where}: it has no label; use class folders or a label table")
+    listed.require_labels()
     if not listed.labels:
         raise KcatError(f"{source}: it holds no labelled audio")
     corpus, durations, faults = check_audio(listed, skip_bad=skip_bad)

@@ -20,7 +20,6 @@ from kcat.features.spectrum import Frames
 _KRAFT: dict[str, Any] = {}
 _PELTONEN = {"rate": 48_000, "frame": 0.030, "shift": 0.015, "window": "hann", "bands": 40}
 _TEXTURE = {"frame": 1024 / 44_100, "window": "hann", "bands": 64}
-TEXTURE_LOWEST, TEXTURE_FLOOR = 30.0, 1e-16
 
 
 @dataclass(frozen=True)
@@ -40,9 +39,7 @@ _FEATURES = {
     "logmel": _Feature(mel.log_mel, _KRAFT, _level_of_bands),
     "cepstra": _Feature(mel.cepstra, _KRAFT, mel.level_of_cepstra),
     "shape": _Feature(mel.shape, _KRAFT),
-    "texture": _Feature(
-        partial(mel.log_mel, lowest=TEXTURE_LOWEST, floor=TEXTURE_FLOOR), _TEXTURE, _level_of_bands
-    ),
+    "texture": _Feature(mel.texture, _TEXTURE, _level_of_bands),
     "zcr": _Feature(scene.zero_crossings, _PELTONEN),
     "energy": _Feature(scene.energy, _PELTONEN),
     "bands": _Feature(partial(scene.band_ratios, count=10), _PELTONEN),

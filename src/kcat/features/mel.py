@@ -12,13 +12,21 @@ from kcat.features.spectrum import Frames, frequencies
 CEPSTRA = 13
 FLOOR = 1e-10
 """Added to each band's power: about the quantisation noise of 16-bit audio."""
+RUMBLE = 30.0
+"""Hz."""
 DECIBELS = 10 / np.log(10)
 """From the natural logarithm of a power."""
 
 
-def log_mel(frames: Frames, *, lowest: float = 0.0, floor: float = FLOOR) -> Floats:
+def log_mel(frames: Frames) -> Floats:
     """The natural logarithm of the mean power in each band, shape (frames, bands)."""
-    return np.log(frames.power @ filterbank(frames.front_end, lowest) + np.float32(floor))
+    return np.log(frames.power @ filterbank(frames.front_end) + np.float32(FLOOR))
+
+
+def texture(frames: Frames) -> Floats:
+    """The same of each band's total power, above the rumble, with a floor that no gain reaches."""
+    weights = filterbank(frames.front_end, RUMBLE, summed=True)
+    return np.log(frames.power @ weights + np.float32(1e-16))
 
 
 def shape(frames: Frames) -> Floats:
@@ -30,7 +38,7 @@ def shape(frames: Frames) -> Floats:
 
 def cepstra(frames: Frames) -> Floats:
     """Coefficients 0 to 12 of the orthonormal DCT-II of log-mel."""
-    return log_mel(frames) @ _dct(frames.front_end.bands)
+    return log_mel(frames) @ dct(frames.front_end.bands, CEPSTRA)
 
 
 def level_of_bands(bands: Floats) -> Floats:
@@ -40,7 +48,7 @@ def level_of_bands(bands: Floats) -> Floats:
 
 
 def level_of_cepstra(coefficients: Floats, bands: int) -> Floats:
-    return level_of_bands(coefficients @ _dct(bands).T)
+    return level_of_bands(coefficients @ dct(bands, CEPSTRA).T)
 
 
 def band_edges(front_end: FrontEnd, lowest: float = 0.0) -> Floats:
@@ -51,8 +59,8 @@ def band_edges(front_end: FrontEnd, lowest: float = 0.0) -> Floats:
 
 
 @cache
-def filterbank(front_end: FrontEnd, lowest: float = 0.0) -> Floats:
-    """Triangles that each sum to 1, shape (bins, bands)."""
+def filterbank(front_end: FrontEnd, lowest: float = 0.0, *, summed: bool = False) -> Floats:
+    """Triangles, shape (bins, bands), that each add up to 1; or, if `summed`, peak at 1."""
     edges, hertz = band_edges(front_end, lowest), frequencies(front_end)
     triangles = [np.interp(hertz, edges[at : at + 3], [0, 1, 0]) for at in range(front_end.bands)]
     weights = np.column_stack(triangles)
@@ -61,14 +69,16 @@ def filterbank(front_end: FrontEnd, lowest: float = 0.0) -> Floats:
             f"frames of {front_end.frame:g} s at {front_end.rate} Hz are too short for "
             f"{front_end.bands} mel bands; use fewer bands or longer frames"
         )
-    weights /= weights.sum(axis=0)
+    if not summed:
+        weights /= weights.sum(axis=0)
     return weights.astype(np.float32)
 
 
 @cache
-def _dct(bands: int) -> Floats:
-    if bands < CEPSTRA:
-        raise KcatError(f"{CEPSTRA} cepstral coefficients need as many mel bands, not {bands}")
-    basis = np.cos(np.pi / bands * np.outer(np.arange(bands) + 0.5, np.arange(CEPSTRA)))
+def dct(bands: int, count: int) -> Floats:
+    """The first `count` functions of the orthonormal DCT-II, as columns."""
+    if bands < count:
+        raise KcatError(f"{count} cepstral coefficients need as many mel bands, not {bands}")
+    basis = np.cos(np.pi / bands * np.outer(np.arange(bands) + 0.5, np.arange(count)))
     basis /= np.linalg.norm(basis, axis=0)
     return np.asarray(basis, np.float32)

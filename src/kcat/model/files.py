@@ -1,16 +1,18 @@
-"""Models and transforms on disk."""
+"""Models, transforms and filters on disk."""
 
 from pathlib import Path
 
+from kcat.features.texture.filters import Filters
 from kcat.features.transform import Transform
 from kcat.io import hdf5
 from kcat.model.base import Model
 from kcat.model.hmm import HmmModel
 from kcat.model.knn import KnnModel
+from kcat.model.texture import TextureModel
 
-MODELS: dict[str, type[Model]] = {"hmm": HmmModel, "knn": KnnModel}
+MODELS: dict[str, type[Model]] = {"hmm": HmmModel, "knn": KnnModel, "texture": TextureModel}
 """By the `kind` that their files state."""
-TRANSFORM = "transform"
+TRANSFORM, FILTERS = "transform", "filters"
 
 
 def save_model(path: Path, model: Model) -> None:
@@ -31,3 +33,11 @@ def save_transform(path: Path, transform: Transform) -> None:
 
 def load_transform(path: Path) -> Transform:
     return hdf5.load(path, {TRANSFORM: Transform}, "a transform from estimate-ica or estimate-lda")
+
+
+def save_filters(path: Path, filters: Filters) -> None:
+    hdf5.save(path, FILTERS, filters)
+
+
+def load_filters(path: Path) -> Filters:
+    return hdf5.load(path, {FILTERS: Filters}, "the filters that learn-filters makes")

@@ -9,7 +9,7 @@ from kcat.io.archive import Archive
 from kcat.io.audio import is_audio, probe
 from kcat.io.check import check_audio
 from kcat.io.source import read_source
-from kcat.model.files import TRANSFORM, load_model, load_transform
+from kcat.model.files import FILTERS, TRANSFORM, load_filters, load_model, load_transform
 from kcat.report.classes import class_tables
 from kcat.report.table import Table, render, visible
 
@@ -41,6 +41,13 @@ def _model(path: Path) -> Description:
 def _transform(path: Path) -> Description:
     transform = load_transform(path)
     return _front_end(transform.front_end) | _transform_facts(transform), []
+
+
+def _filters(path: Path) -> Description:
+    filters = load_filters(path)
+    facts = {"step": f"{filters.step * filters.front_end.period:.3f} s"}
+    rows = [[title, str(len(images))] for title, images in filters.images()]
+    return _front_end(filters.front_end) | facts, [Table(["bank", "filters"], rows)]
 
 
 def _archive(path: Path) -> Description:
@@ -91,4 +98,9 @@ def _transform_facts(transform: Transform) -> dict[str, str]:
     }
 
 
-_KINDS = {archive.FEATURES: _archive, archive.SCORES: _archive, TRANSFORM: _transform}
+_KINDS = {
+    archive.FEATURES: _archive,
+    archive.SCORES: _archive,
+    TRANSFORM: _transform,
+    FILTERS: _filters,
+}

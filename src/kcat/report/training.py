@@ -1,9 +1,17 @@
 """What training has to tell."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from kcat.core.arrays import Floats
-from kcat.report.table import Table, render
+from kcat.core.corpus import OTHERS, Corpus, Span
+from kcat.core.errors import some
+from kcat.metrics.clips import ClipCounts
+from kcat.report.table import Table, render, visible
+
+_WEAK, _SHOWN = 0.2, 8
+"""The classes with a higher error than this are listed, up to so many."""
+_FEW = 10
 
 
 def likelihood_log(variants: Sequence[str], history: Floats) -> str:
@@ -11,3 +19,28 @@ def likelihood_log(variants: Sequence[str], history: Floats) -> str:
     header = ["variant", *(str(number + 1) for number in range(history.shape[1]))]
     rows = [[name, *(f"{v:.3f}" for v in own)] for name, own in zip(variants, history, strict=True)]
     return render([Table(header, rows, "Log-likelihood a frame, before each round")])
+
+
+def held_out_summary(reference: Corpus, guesses: Sequence[Span]) -> str:
+    """How well the training examples are recognised, each with its group left out."""
+    labels = {(span.name, span.times): span.label for span in reference.spans}
+    pairs = Counter((str(labels[own.name, own.times]), str(own.label)) for own in guesses)
+    sizes = Counter(span.label for span in reference.spans if span.label)
+    lines, rows = [], []
+    if pairs:
+        counts = ClipCounts(pairs)
+        right = counts.measures["ACC"]
+        lines.append(f"Cross-validated accuracy: {right:.1%} of {pairs.total()} examples")
+        weak = {k: own for k, own in counts.classes.items() if own.references and own.err > _WEAK}
+        for label in sorted(weak, key=lambda label: -weak[label].err)[:_SHOWN]:
+            wrong = Counter({b: n for (a, b), n in pairs.items() if a == label != b})
+            taken = ", ".join(f"{name} ({n})" for name, n in wrong.most_common(2))
+            rows.append([label, str(sizes[label]), f"{1 - weak[label].err:.0%}", taken])
+    if untested := sorted(set(sizes) - {label for label, _ in pairs} - {OTHERS}):
+        lines.append(f"Not cross-validated, as all examples are of one group: {some(untested, 20)}")
+    if few := sorted(label for label, size in sizes.items() if size < _FEW and label != OTHERS):
+        lines.append(f"More examples would help (under {_FEW}): {some(few, 20)}")
+    table = Table(["class", "examples", "right", "taken for"], rows, "Confused most")
+    return "".join(f"{visible(line)}\n" for line in lines) + (
+        "\n" + render([table]) if rows else ""
+    )

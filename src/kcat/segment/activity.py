@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kcat.core.arrays import Floats, Ints, moving_mean, runs
+from kcat.core.arrays import Floats, Ints, joined, moving_mean, runs
 
 _SMOOTHING = 0.05
 """Seconds over which the level is averaged."""
@@ -27,9 +27,7 @@ def active_parts(level: Floats, period: float) -> Ints:
     heard = smooth[~padding] if padding.sum() > 2 else smooth
     floor, peak = np.quantile(heard, 0.1), smooth.max()
     threshold = floor + (_ABOVE_FLOOR if peak - floor >= _STEADY else -_STEADY)
-    parts = runs(smooth >= max(threshold, peak - _BELOW_PEAK))
-    apart = (parts[1:, 0] - parts[:-1, 1]) * period > _BRIDGE
-    return np.column_stack([parts[np.r_[True, apart], 0], parts[np.r_[apart, True], 1]])
+    return joined(runs(smooth >= max(threshold, peak - _BELOW_PEAK)), _BRIDGE / period)
 
 
 def active_part(samples: Floats, rate: int) -> tuple[int, int]:

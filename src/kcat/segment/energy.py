@@ -41,12 +41,6 @@ def bursts(bands: Floats, threshold: float, *, alone: bool) -> Ints:
     return np.array([[0, len(bands)]]) if alone and not len(parts) else parts
 
 
-def joined(parts: Ints, gap: float) -> Ints:
-    """Parts that are less than `gap` frames apart, as one."""
-    bridged = np.flatnonzero(parts[1:, 0] - parts[:-1, 1] < gap)
-    return np.delete(parts, [2 * bridged + 1, 2 * bridged + 2]).reshape(-1, 2)
-
-
 def typical_length(parts: Sequence[Ints]) -> int:
     """Half of the sounding time lies in parts no longer than this. With no parts, it is 0."""
     lengths = np.sort(np.concatenate([[0], *(np.diff(own).ravel() for own in parts)]))

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from kcat.core.arrays import Floats, runs
+from kcat.core.arrays import Floats, joined, runs
 from kcat.core.errors import KcatError, unknown
 from kcat.core.stream import Overlap, through
 from kcat.segment import change, energy
@@ -96,5 +96,5 @@ class Segmenter:
                 inner = change.changes(bands[start:stop], scale / period, detector, threshold)
                 yield from pairwise(start + at for at in (0, *inner, stop - start))
             else:
-                sounds = (start + energy.joined(own, gap)).tolist()
+                sounds = (start + joined(own, gap)).tolist()
                 yield from ((a, b) for a, b in sounds if b - a >= round(least / period))

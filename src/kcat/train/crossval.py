@@ -18,6 +18,7 @@ from kcat.recognize.clips import Classifier
 from kcat.recognize.events import Decoder
 from kcat.recognize.feed import Feed
 from kcat.train.examples import Example, Examples, Stretch
+from kcat.train.settings import NAMED
 from kcat.train.systems import Trainer
 
 log = logging.getLogger(__name__)
@@ -102,11 +103,11 @@ def cross_validate(
         rest = examples.only(item for item in examples.items if folds[item.whole.recording] != fold)
         if set(rest.dictionary.classes) <= {OTHERS}:
             raise KcatError(f"{feed.corpus.origin}: without '{fold}' there is nothing to train on")
-        model = replace(trainer, known=dict(trainer.known)).train(rest, continuous=continuous)
+        model, _ = replace(trainer, known=dict(trainer.known)).train(rest, continuous=continuous)
         return protocol.decode(model, feed.only(tested.with_spans(held_out[fold])))
 
     with _quiet():
-        if protocol.leave_one_out and examples.scenes:
+        if protocol.leave_one_out and examples.scenes and trainer.system.classifier not in NAMED:
             trainer.train(examples, continuous=False)  # so that a fold refits only what it changes
         results = jobs.run(run, sorted(held_out), "Cross-validating")
     spans = tuple(span for result in results for span in result)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from kcat.core.corpus import Span
 from kcat.features import catalogue
 from kcat.io import hdf5
 from kcat.io.archive import Archive
@@ -16,7 +17,8 @@ from kcat.train.examples import Examples
 from kcat.train.hmm import train_hmms
 from kcat.train.knn import train_knn
 from kcat.train.penalty import with_fitted_penalty
-from kcat.train.settings import Settings, System
+from kcat.train.settings import NAMED, Settings, System
+from kcat.train.texture.stages import learn_filters, train_texture
 from kcat.train.transforms import ESTIMATORS
 
 
@@ -44,14 +46,22 @@ class Trainer:
         with archived(Feed.open([source], front_end, skip_bad=skip_bad), beside) as feed:
             yield feed
 
-    def train(self, examples: Examples, *, continuous: bool = True) -> Model:
-        """Without `continuous`, what only a stream needs may be left out."""
+    def train(
+        self, examples: Examples, *, continuous: bool = True
+    ) -> tuple[Model, list[Span] | None]:
+        """The model and, if the system finds that out, its guess at each example unheard.
+
+        Without `continuous`, what only a stream needs may be left out.
+        """
         system, settings = self.system, self.settings
+        if system.classifier in NAMED:
+            filters = learn_filters(examples, settings.seed, continuous=continuous)
+            return train_texture(examples, filters, settings.seed)
         examples.require_solo()
         if system.transform:
             transform = ESTIMATORS[system.transform](examples, system.context, settings)
             examples = examples.through(transform)
         if system.classifier == "knn":
-            return train_knn(examples, system.name, settings, self.known)
+            return train_knn(examples, system.name, settings, self.known), None
         model = train_hmms(examples, system.classifier, settings, self.known)
-        return with_fitted_penalty(model, examples, settings.seed) if continuous else model
+        return with_fitted_penalty(model, examples, settings.seed) if continuous else model, None

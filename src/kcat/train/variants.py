@@ -68,8 +68,6 @@ def write_variants(folder: Path, corpus: Corpus, dictionary: Dictionary, *, sour
 
 
 def require_classes(corpus: Corpus) -> None:
-    for span in corpus.spans:
-        if span.label is None and (span.times or not corpus.timed):
-            raise KcatError(f"{span.where}: it has no label; try kcat segment --cluster")
+    corpus.require_labels()
     if not set(corpus.labels) - {OTHERS}:
         raise KcatError(f"{corpus.origin}: it has no example of any class but '{OTHERS}'")

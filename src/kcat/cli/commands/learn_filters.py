@@ -1,0 +1,31 @@
+from kcat.cli import groups
+from kcat.cli.command import command
+from kcat.cli.options import DictFile, Feats, FiltersFile, PickedLabels, Seed
+
+
+@command(
+    reads=["feats", "labels", "dictionary"],
+    writes=["filters"],
+    parallel=True,
+    settings=groups.SCENES,
+)
+def learn_filters(
+    feats: Feats,
+    filters: FiltersFile,
+    labels: PickedLabels = None,
+    dictionary: DictFile = None,
+    seed: Seed = 0,
+    *,
+    settings: groups.Given,
+) -> None:
+    """Learn the texture system's time-frequency filters, and its time scale.
+
+    Example: kcat learn-filters texture.h5 filters.h5 --labels db/train.tsv
+    """
+    from kcat.cli.inputs import dictionary_from
+    from kcat.model.files import save_filters
+    from kcat.train.examples import Examples
+    from kcat.train.texture import stages
+
+    examples = Examples.load(feats, labels, dictionary_from(dictionary), scenes=bool(settings))
+    save_filters(filters, stages.learn_filters(examples, seed))

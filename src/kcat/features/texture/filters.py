@@ -1,0 +1,50 @@
+"""Everything that the texture system learns before it looks at a label."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kcat.core.arrays import Floats
+from kcat.core.frontend import FrontEnd
+from kcat.core.stream import Chain, Overlap, Stream
+from kcat.features.texture import clip, steps
+from kcat.features.texture.patches import Bank
+
+
+@dataclass(frozen=True, eq=False)
+class Filters:
+    front_end: FrontEnd
+    step: int
+    """Frames in each step of the event detector."""
+    for_clips: tuple[Bank, ...]
+    for_events: tuple[Bank, ...]
+
+    def describe(self, log_mel: Floats) -> list[list[Floats]]:
+        """A clip's values, in families and blocks."""
+        return clip.describe(log_mel, self.for_clips)
+
+    def vector(self, log_mel: Floats) -> Floats:
+        """The same in one row."""
+        blocks = [block for family in self.describe(log_mel) for block in family]
+        return np.concatenate(blocks, dtype=np.float32)
+
+    def power_stream(self) -> Stream:
+        """From mel power to a row for each step."""
+        return steps.stream(self.for_events, self.step)
+
+    def stream(self) -> Stream:
+        """The same from the front end's log-mel."""
+        return Chain(Overlap(np.exp), self.power_stream())
+
+    def images(self) -> list[tuple[str, Floats]]:
+        """Each bank's title, and its filters with shape (filters, bands, rows)."""
+        uses = [f"clips, view {1 + at // len(clip.PATCHES)}" for at in range(len(self.for_clips))]
+        uses += ["events"] * len(self.for_events)
+        return [
+            (
+                f"{use}: {bank.patch.bands} bands × "
+                f"{1000 * bank.patch.frames * self.front_end.period:.0f} ms",
+                bank.filters.reshape(-1, bank.patch.bands, bank.patch.rows),
+            )
+            for use, bank in zip(uses, self.for_clips + self.for_events, strict=True)
+        ]

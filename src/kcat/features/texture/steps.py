@@ -1,0 +1,79 @@
+"""A stream as one vector for each step of a few frames. None depends on anything after its step."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from kcat.core.arrays import Floats, averager, pad_rows, trailing
+from kcat.core.stream import Chain, Overlap, Stream
+from kcat.features.texture.patches import Bank, Patch
+
+FILTERS = 128
+
+_SILENCE = 7e-10
+"""Added to every band's power: a little more than the rounding of 16-bit audio."""
+_RANGE = 1e-6
+"""Of the recent level, below which nothing is heard."""
+_LEVEL, _PEAK, _BACKGROUND = 7, 13, 41
+"""Steps over which each is tracked."""
+BANDS = 64
+
+
+def step_for(durations: Sequence[int]) -> int:
+    """Frames in a step: a sixteenth of the median event's, as a power of two from 1 to 16."""
+    return int(np.clip(2 ** np.round(np.log2(np.median(durations) / 16)), 1, 16))
+
+
+def patches(step: int) -> list[Patch]:
+    """Shapes from 80 to 320 ms, or as fine as a short step needs."""
+    shapes = []
+    for bands, merge, hop in (8, 1, 4), (16, 2, 2), (8, 4, 1):
+        merge = min(merge, step)
+        shapes.append(Patch(bands, 8, merge, bands // 2, min(hop, step // merge), softness=0.1))
+    return shapes
+
+
+def stream(banks: Sequence[Bank], step: int) -> Stream:
+    """From mel power, a row for each frame."""
+    block = max(128, 2048 // step)
+    reach = -(-max(bank.patch.frames for bank in banks) // step)
+    return Chain(
+        Overlap(partial(floored, step=step), before=_LEVEL - 1, step=step, block=block),
+        Overlap(partial(_local, banks=banks), before=reach, block=block),
+        Overlap(_in_context, before=_BACKGROUND - 1, block=block),
+    )
+
+
+def floored(power: Floats, step: int) -> Floats:
+    """Log power, shape (steps, frames, bands). The floor follows the level, so gain cancels."""
+    steps = pad_rows(power, 0, -len(power) % step).reshape(-1, step, power.shape[1])
+    level = trailing(np.maximum, steps.mean(axis=(1, 2)), _LEVEL)
+    return np.asarray(np.log(steps + (_RANGE * level + _SILENCE)[:, None, None]))
+
+
+def _local(steps: Floats, banks: Sequence[Bank]) -> Floats:
+    """Each band's mean, peak and flux, then each filter's mean response."""
+    frames = steps.reshape(-1, BANDS)
+    flux = np.abs(np.diff(frames, axis=0, prepend=frames[:1])).reshape(steps.shape)
+    columns = [steps.mean(axis=1), steps.max(axis=1), flux.mean(axis=1)]
+    for bank in banks:
+        patch = bank.patch
+        responses = bank.respond(pad_rows(frames, patch.frames - patch.row_hop * patch.merge, 0))
+        np.maximum(responses, 0, out=responses)
+        in_time = responses.mean(axis=1).T
+        columns.append(np.sqrt(in_time.reshape(len(steps), -1, len(responses)).mean(axis=1)))
+    return np.hstack(columns)
+
+
+def _in_context(local: Floats) -> Floats:
+    """Levels become contrasts, with the other bands and with the recent past."""
+    mean, peak, flux, responses = np.split(local, [BANDS, 2 * BANDS, 3 * BANDS], axis=1)
+    shape = mean - mean.mean(axis=1, keepdims=True)
+    above_background = np.log1p(mean - trailing(np.minimum, mean, _BACKGROUND))
+    below_peak = np.log1p(trailing(np.maximum, peak, _PEAK) - peak)
+    crest = np.sqrt(np.maximum(peak - mean, 0))
+    rise = np.arcsinh(np.diff(mean, axis=0, prepend=mean[:1]))
+    fine = [own @ averager(BANDS, 32) for own in (shape, above_background)]
+    coarse = [own @ averager(BANDS, 16) for own in (below_peak, crest, np.sqrt(flux), rise)]
+    return np.hstack([*fine, *coarse, responses])

@@ -1,0 +1,159 @@
+"""The default recogniser: kernel ridge regression for clips, and small networks for events.
+
+The model keeps no name of a training file. `kcat train --held-out FILE` writes what each training
+clip is taken for when its group is left out.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kcat.core.arrays import Floats, sigmoid, softmax
+from kcat.core.corpus import OTHERS
+from kcat.core.stream import Chain, Overlap, Stream
+from kcat.features.texture.filters import Filters
+from kcat.model.base import Decoding, Judge, Loop, Model, Verdict
+from kcat.scorers.network import Network
+from kcat.scorers.ridge import Ridge
+from kcat.search.graph import START, Unit, one_state
+
+_SCENE_DOUBT = -4.0
+"""The least log probability of a scene in a window, so that no one window can change the scene."""
+_SCENE_PENALTY = 5.0
+
+
+@dataclass(frozen=True, eq=False)
+class ClipHead:
+    ridge: Ridge
+    window: int
+    """Frames that are described at once. A longer clip is judged by its windows."""
+    sharpness: float
+    """Turns the ridge's scores into calibrated log probabilities."""
+    familiar: float
+    """The least best score of a clip that is like one of the classes."""
+
+
+@dataclass(frozen=True, eq=False)
+class EventHead:
+    networks: tuple[Network, ...]
+    threshold: float
+    """The log-odds above which a step speaks for an event."""
+    penalty: float
+    slope: float
+    intercept: float
+    """With the slope, turns log-odds into calibrated ones."""
+
+    def stream(self) -> Stream:
+        """From the features of each step to each event class's log-odds, then a 0 for silence."""
+        windows = self.networks[0].windows
+        return Chain(
+            Overlap(lambda rows: np.hstack([network.encode(rows) for network in self.networks])),
+            Overlap(self._decide, before=-int(windows.min()), after=int(windows.max()), block=512),
+        )
+
+    def probabilities(self, scores: Floats) -> Floats:
+        return sigmoid(self.slope * scores[:, :-1] + self.intercept)
+
+    def _decide(self, encoded: Floats) -> Floats:
+        pairs = zip(self.networks, np.split(encoded, len(self.networks), axis=1), strict=True)
+        odds = np.mean([network.decide(own) for network, own in pairs], axis=0)
+        # A class that trails the best is marked down: a near miss is seldom a second sound.
+        odds -= np.minimum(odds.max(axis=1, keepdims=True) - odds, 2) / 2
+        return np.pad(odds, ((0, 0), (0, 1)))
+
+
+@dataclass(frozen=True, eq=False)
+class TextureModel(Model):
+    """Its dictionary has one variant for each class."""
+
+    filters: Filters
+    clips: ClipHead
+    events: EventHead | None
+    """None for scenes, which are tracked by judging window after window."""
+    scenes: bool
+
+    def judge(self) -> Judge:
+        return _Judge(self)
+
+    def score_window(self, frames: Floats) -> Floats:
+        scores: Floats = self.clips.ridge.score(self.filters.vector(frames)[None])[0]
+        return scores
+
+    @property
+    def step(self) -> int:
+        return self.filters.step if self.events else self.clips.window
+
+    def scorer(self) -> Stream:
+        if self.events:
+            return Chain(self.filters.stream(), self.events.stream())
+        return Overlap(self._score_scene, step=self.step, block=1)
+
+    def posteriors(self, scores: Floats) -> Floats:
+        if not self.events:
+            return softmax(scores)
+        heard = self.events.probabilities(scores)
+        if OTHERS not in (classes := self.dictionary.classes):
+            return heard
+        return np.insert(heard, classes.index(OTHERS), 1 - heard.max(axis=1), axis=1)
+
+    def loops(self, decoding: Decoding) -> list[Loop]:
+        classes = self.dictionary.classes
+        if not self.events:
+            penalty = decoding.penalty_or(_SCENE_PENALTY)
+            scenes = [
+                Unit([k], one_state(), {START: -penalty}, support=k) for k in range(len(classes))
+            ]
+            return [Loop(scenes, list(classes), penalty)]
+        penalty = decoding.penalty_or(self.events.penalty)
+        sounding = one_state(decoding.bonus - self.events.threshold)
+        silence = Unit([len(self._heard)], one_state(), {START: 0.0})
+        units = {
+            label: Unit([column], sounding, {START: -penalty}, support=at)
+            for column, (at, label) in enumerate(self._heard)
+        }
+        if decoding.tracks == 1:
+            return [Loop([silence, *units.values()], [OTHERS, *units], penalty)]
+        return [Loop([silence, unit], [OTHERS, label], penalty) for label, unit in units.items()]
+
+    def facts(self) -> dict[str, str]:
+        facts = {"step": f"{self.step * self.front_end.period:.3f} s"}
+        if self.events:
+            facts["threshold"] = f"{self.events.threshold:g}"
+            facts["insertion penalty"] = f"{self.events.penalty:g}"
+        return facts
+
+    @cached_property
+    def _heard(self) -> list[tuple[int, str]]:
+        """The classes that have events, each with its place among all."""
+        return [pair for pair in enumerate(self.dictionary.classes) if pair[1] != OTHERS]
+
+    def _score_scene(self, frames: Floats) -> Floats:
+        scores = self.clips.sharpness * self.score_window(frames)
+        share = len(frames) / self.step  # a short last window says less
+        return np.asarray(share * np.maximum(scores - scores.max(), _SCENE_DOUBT))[None]
+
+
+class _Judge:
+    """The mean over a clip's windows: by length for a scene, and by energy for a sound."""
+
+    def __init__(self, model: TextureModel) -> None:
+        self._model = model
+        self._frames: Floats = np.empty((0, model.front_end.bands), np.float32)
+        self._sum, self._weight = np.zeros(len(model.dictionary.classes)), 0.0
+
+    def push(self, frames: Floats) -> None:
+        self._frames, window = np.concatenate([self._frames, frames]), self._model.clips.window
+        while len(self._frames) >= 1.5 * window:  # so that the last is never a sliver
+            self._add(self._frames[:window])
+            self._frames = self._frames[window:]
+
+    def verdict(self) -> Verdict:
+        self._add(self._frames)
+        scores, head = self._sum / self._weight, self._model.clips
+        return Verdict(head.sharpness * scores, bool(scores.max() >= head.familiar))
+
+    def _add(self, frames: Floats) -> None:
+        weight = len(frames) if self._model.scenes else float(np.exp(frames).sum())
+        self._sum += weight * self._model.score_window(frames).astype(np.float64)
+        self._weight += weight

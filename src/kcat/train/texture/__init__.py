@@ -1,0 +1,1 @@
+"""Training the `texture` system: the stages `learn-filters` and `train-texture`."""

@@ -1,0 +1,130 @@
+"""Training the clip classifier, and calibrating it on groups that it leaves out."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from kcat import jobs
+from kcat.core.arrays import Floats, Ints, softmax
+from kcat.core.corpus import Span
+from kcat.features.texture.filters import Filters
+from kcat.model.texture import ClipHead
+from kcat.scorers.ridge import Embedding, Ridge
+from kcat.train.examples import Example, Examples, Stretch, seeded
+from kcat.train.texture.acoustics import Acoustics
+
+log = logging.getLogger(__name__)
+
+_WINDOW, _SCENE_WINDOW = 2_000, 500
+_ROWS, _FRAMES = 5_000, 2_500_000
+"""The most that the classifier takes. They bound the time, and the model at about 9 MB."""
+_SHARES = 0.6, 0.4
+"""Of the statistics and of the filters, in the distance between two clips."""
+_RECIPES = (
+    (Acoustics.narrow,),
+    (Acoustics.reverberate, Acoustics.colour),
+    (Acoustics.colour, Acoustics.untrim),
+    (Acoustics.crop, Acoustics.colour),
+)
+"""Each clip is also trained on after each of these, as far as there is room."""
+_REJECTED = 0.1
+"""The share of held-out clips that `--reject` turns away."""
+
+Window = tuple[Example, Stretch]
+
+
+def windows_of(examples: Examples, rng: np.random.Generator) -> list[Window]:
+    """The examples, with long ones cut up. Of too many, each class keeps its share."""
+    size = _SCENE_WINDOW if examples.scenes else _WINDOW
+    windows = []
+    for item in examples.items:
+        recording, start, stop = item.whole
+        borders = np.linspace(start, stop, max(1, round(item.whole.length / size)) + 1).astype(int)
+        for first, last in pairwise(borders.tolist()):
+            if item.timed or any(part.start < last and first < part.stop for part in item.parts):
+                windows.append((item, Stretch(recording, first, last)))
+    seen, ranks = Counter[str](), np.empty(len(windows))
+    for at in rng.permutation(len(windows)):
+        seen[variant := windows[at][0].variant] += 1
+        ranks[at] = seen[variant]
+    return [windows[at] for at in sorted(np.argsort(ranks, kind="stable")[:_ROWS])]
+
+
+def train_clips(examples: Examples, filters: Filters, seed: int) -> tuple[ClipHead, list[Span]]:
+    """The classifier, and what it takes each example for when that one's group is left out."""
+    rng = seeded(seed, "clips")
+    windows = windows_of(examples, rng)
+    if len(windows) == _ROWS:
+        log.info("The clip classifier takes a sample of %d clips or windows", _ROWS)
+    rows, sources = _rows(examples, filters, windows, seed)
+    families = [
+        [len(block) for block in own] for own in filters.describe(examples.read(windows[0][1]))
+    ]
+    classes = examples.dictionary.classes
+    column = {label: at for at, label in enumerate(classes)}
+    truth = np.array([column[item.variant] for item, _ in windows])
+    groups = np.unique([item.group for item, _ in windows], return_inverse=True)[1]
+    targets = np.eye(len(classes))[truth[sources]] - 1 / len(classes)
+    ridge, scores = Ridge.fit(
+        Embedding.fit(rows, families, _SHARES, rng), rows, targets, groups[sources]
+    )
+
+    # Without its group, a class may have too few examples left to speak for the whole model.
+    pairs = Counter(zip(truth.tolist(), groups.tolist(), strict=True))
+    left = np.bincount(truth)[truth] - [pairs[pair] for pair in zip(truth, groups, strict=True)]
+    scores, size = scores[: len(windows)], _SCENE_WINDOW if examples.scenes else _WINDOW
+    head = ClipHead(ridge, size, sharpness=8.0, familiar=0.25 * (1 - 1 / len(classes)))
+    if (fair := left >= 3).any():
+        sharpness = _sharpness(scores[fair], truth[fair])
+        familiar = float(np.quantile(scores[fair].max(axis=1), _REJECTED))
+        head = replace(head, sharpness=sharpness, familiar=familiar)
+
+    by_span: dict[Span, list[Floats]] = {}
+    for (item, _), own, others in zip(windows, scores, left, strict=True):
+        if item.span and others:
+            by_span.setdefault(item.span, []).append(own)
+    odds = {span: softmax(head.sharpness * np.mean(own, axis=0)) for span, own in by_span.items()}
+    return head, [
+        replace(span, label=classes[own.argmax()], confidence=float(own.max()))
+        for span, own in odds.items()
+    ]
+
+
+def _rows(
+    examples: Examples, filters: Filters, windows: Sequence[Window], seed: int
+) -> tuple[Floats, Ints]:
+    """The windows' vectors, then those of their changed copies; and the window of each row."""
+    count, frames = len(windows), sum(stretch.length for _, stretch in windows)
+    room = max(0, min(_ROWS, _FRAMES * count // frames) - count)
+    copies = seeded(seed, "copies").permutation(count * len(_RECIPES))[:room] + count
+    numbers = [*range(count), *sorted(copies.tolist())]
+
+    def row(number: int) -> Floats:
+        log_mel = examples.read(windows[number % count][1])
+        if number >= count:
+            acoustics = Acoustics(examples.archive.front_end, seeded(seed, f"copy {number}"))
+            power = np.exp(log_mel - log_mel.max())
+            for change in _RECIPES[number // count - 1]:
+                power = change(acoustics, power)
+            log_mel = np.log(power + np.float32(1e-30))
+        return filters.vector(log_mel)
+
+    batches = jobs.run(
+        lambda own: np.array(list(map(row, own))), jobs.batches(numbers), "Describing clips"
+    )
+    return np.concatenate(batches), np.array(numbers) % count
+
+
+def _sharpness(scores: Floats, truth: Ints) -> float:
+    """The one with the least log loss. A trace of doubt keeps it finite where nothing is wrong."""
+    doubt = 1 / (len(truth) + 2)
+    wanted = np.eye(scores.shape[1])[truth] * (1 - doubt) + doubt / scores.shape[1]
+
+    def loss(sharpness: float) -> float:
+        return float(-(wanted * np.log(softmax(sharpness * scores) + 1e-300)).sum())
+
+    return float(min(np.geomspace(1, 50, 60), key=loss))

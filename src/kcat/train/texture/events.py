@@ -1,0 +1,137 @@
+"""Training the event networks, each without some groups, on which the search is then fitted."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from kcat import jobs
+from kcat.core import progress
+from kcat.core.arrays import Bools, Floats, runs, sigmoid
+from kcat.core.corpus import OTHERS, Event
+from kcat.core.stream import whole
+from kcat.features.texture.filters import Filters
+from kcat.metrics.events import count_events
+from kcat.model.texture import EventHead
+from kcat.scorers.network import Network, train_network, windows_for
+from kcat.search.graph import START, Unit, compile_graph, one_state
+from kcat.search.viterbi import Viterbi
+from kcat.train.examples import Example, Examples, seeded
+from kcat.train.texture.mixer import STEPS, Mixer
+
+_NETWORKS = 2
+_SCENES, _UPDATES = 2_000, 3_500
+"""For each network, at most. A small corpus takes as little as a fifth."""
+_ENOUGH = 350
+"""The examples that call for all of them."""
+_HELD_OUT = 1 / 8
+_TRIAL_SCENES = 80
+_THRESHOLDS, _PENALTIES = np.arange(-1.5, 1.1, 0.5), (3.0, 6.0, 10.0)
+_UNFITTED = EventHead((), threshold=-0.5, penalty=6.0, slope=1.0, intercept=0.0)
+
+
+def train_events(examples: Examples, filters: Filters, seed: int) -> EventHead:
+    held = _held_out(examples.items, seeded(seed, "held out"))
+    members = jobs.run(
+        lambda at: _member(examples, filters, held[at], seeded(seed, f"network {at}")),
+        range(_NETWORKS),
+        "Training the event networks",
+    )
+    head = replace(_UNFITTED, networks=tuple(network for network, _ in members))
+    if not (trials := [trial for _, own in members for trial in own]):
+        return head
+    scores, truth = (np.concatenate(column) for column in zip(*trials, strict=True))
+    return _calibrated(_with_search(head, scores, truth), scores, truth)
+
+
+def _member(
+    examples: Examples, filters: Filters, held: set[str], rng: np.random.Generator
+) -> tuple[Network, list[tuple[Floats, Bools]]]:
+    """A network, and its scores beside the truth for scenes of the groups that it never heard."""
+    items = [item for item in examples.items if item.group not in held]
+    effort = np.clip(sum(item.variant != OTHERS for item in items) / _ENOUGH, 0.2, 1)
+    count, updates = int(_SCENES * effort), int(_UPDATES * effort)
+    mixer = Mixer(examples, items, filters.step, rng)
+
+    def draw(mixer: Mixer) -> tuple[Floats, Floats]:
+        power, targets = mixer.scene()
+        return whole(filters.power_stream(), power), targets
+
+    with progress.task("Training an event network", count + updates) as advance:
+        scenes, targets = (np.empty((count, *own.shape), np.float32) for own in draw(mixer))
+        for at in range(count):
+            scenes[at], targets[at] = draw(mixer)
+            advance(1)
+        network = train_network(scenes, targets, windows_for(filters.step), updates, rng, advance)
+    if not held:
+        return network, []
+    unheard = [
+        item
+        for item in examples.items
+        if item.group in held or (item.variant == OTHERS and not item.timed)
+    ]
+    mixer, alone = (
+        Mixer(examples, unheard, filters.step, rng),
+        replace(_UNFITTED, networks=(network,)),
+    )
+    trials = (draw(mixer) for _ in range(_TRIAL_SCENES))
+    return network, [(whole(alone.stream(), rows), shares > 0.5) for rows, shares in trials]
+
+
+def _held_out(items: Sequence[Example], rng: np.random.Generator) -> list[set[str]]:
+    """For each network, the groups to leave out. No class gives up more than a third."""
+    groups: dict[str, Counter[str]] = {}
+    for item in items:
+        if item.variant != OTHERS:
+            groups.setdefault(item.group, Counter())[item.variant] += 1
+    total = Counter(item.variant for item in items)
+    held: list[set[str]] = [set() for _ in range(_NETWORKS)]
+    given = [Counter[str]() for _ in held]
+    for group in rng.permutation(sorted(groups)).tolist():
+        own = groups[group]
+        for chosen, counts in zip(held, given, strict=True):
+            wanted = sum(n for label, n in own.items() if counts[label] < _HELD_OUT * total[label])
+            fits = all(counts[label] + n <= total[label] / 3 for label, n in own.items())
+            if fits and wanted > own.total() / 2:
+                chosen.add(group)
+                counts += own
+                break
+    return held
+
+
+def _with_search(head: EventHead, scores: Floats, truth: Bools) -> EventHead:
+    """The threshold and penalty that find the most true time, and the most true onsets."""
+    reference = [
+        Event(start, stop, str(column))
+        for column, own in enumerate(truth.T)
+        for start, stop in runs(own).tolist()
+    ]
+
+    def merit(setting: tuple[float, float]) -> float:
+        threshold, penalty = setting
+        sounding = Unit([0], one_state(-threshold), {START: -penalty})
+        graph, found = compile_graph([sounding, Unit([1], one_state(), {START: 0.0})]), []
+        for column in range(truth.shape[1]):
+            search = Viterbi(graph)
+            path = search.push(scores[:, [column, -1]]) + search.flush()
+            found += [Event(start, stop, str(column)) for unit, start, stop, _ in path if not unit]
+        counts = count_events(reference, found, collar=2, onset_only=True)
+        return counts.foverlap + counts.event_f1
+
+    threshold, penalty = max(product(_THRESHOLDS.tolist(), _PENALTIES), key=merit)
+    return replace(head, threshold=threshold, penalty=penalty)
+
+
+def _calibrated(head: EventHead, scores: Floats, truth: Bools) -> EventHead:
+    """Logistic regression on the steps that are anywhere near an event."""
+    near = scores[:, :-1] > head.threshold - 1
+    inputs = np.column_stack([scores[:, :-1][near], np.ones(near.sum())])
+    line = prior = np.array([head.slope, head.intercept])
+    pull = STEPS / 4  # towards the network's own odds; neighbouring steps are far from independent
+    curvature = inputs.T @ inputs / 4 + pull * np.eye(2)
+    for _ in range(100):
+        gradient = inputs.T @ (sigmoid(inputs @ line) - truth[near]) + pull * (line - prior)
+        line = line - np.linalg.solve(curvature, gradient)
+    return replace(head, slope=float(line[0]), intercept=float(line[1]))
