@@ -64,6 +64,8 @@ class Verdict(NamedTuple):
     """For each variant; their softmax is the confidence."""
     familiar: bool = True
     """False if the clip is like none of the classes."""
+    silent: bool = False
+    """It holds no sound at all, so no class can be the answer."""
 
 
 class Judge(Protocol):

@@ -21,6 +21,8 @@ from kcat.search.graph import START, Unit, one_state
 _SCENE_DOUBT = -4.0
 """The least log probability of a scene in a window, so that no one window can change the scene."""
 _SCENE_PENALTY = 5.0
+_MUTE = -28.0
+"""The log power that no band of digital silence reaches: 40 dB below the hiss of 16 bits."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,6 +143,7 @@ class _Judge:
         self._model = model
         self._frames: Floats = np.empty((0, model.front_end.bands), np.float32)
         self._sum, self._weight = np.zeros(len(model.dictionary.classes)), 0.0
+        self._peak = -np.inf
 
     def push(self, frames: Floats) -> None:
         self._frames, window = np.concatenate([self._frames, frames]), self._model.clips.window
@@ -150,6 +153,8 @@ class _Judge:
 
     def verdict(self) -> Verdict:
         self._add(self._frames)
+        if self._peak < _MUTE and not self._model.scenes:
+            return Verdict(np.zeros_like(self._sum), familiar=False, silent=True)
         scores, head = self._sum / self._weight, self._model.clips
         return Verdict(head.sharpness * scores, bool(scores.max() >= head.familiar))
 
@@ -157,3 +162,4 @@ class _Judge:
         weight = len(frames) if self._model.scenes else float(np.exp(frames).sum())
         self._sum += weight * self._model.score_window(frames).astype(np.float64)
         self._weight += weight
+        self._peak = max(self._peak, float(frames.max()))

@@ -80,7 +80,7 @@ class Classifier:
         confidences = softmax(scores)
         order = np.argsort(-scores, kind="stable")[: self.best]
         ranking = [(self._names[at], float(confidences[at])) for at in order]
-        if self.reject and not verdict.familiar and ranking[0][0] != OTHERS:
+        if (verdict.silent or (self.reject and not verdict.familiar)) and ranking[0][0] != OTHERS:
             rest = [pair for pair in ranking if pair[0] != OTHERS]
             return [(OTHERS, 1 - ranking[0][1]), *rest][: len(ranking)]
         return ranking

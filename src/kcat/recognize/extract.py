@@ -64,8 +64,8 @@ def extract(feed: Feed, path: Path, model: Model | None = None) -> None:
 
 @contextmanager
 def archived(feed: Feed, beside: Path | None) -> Iterator[Feed]:
-    """The feed from an archive, which is a temporary one if the feed came from audio."""
-    if feed.archive:
+    """The feed from an archive, which is a temporary one unless the feed has its very frames."""
+    if feed.archive and feed.archive.front_end == feed.front_end:
         yield feed
         return
     with jobs.scratch(beside) as folder:

@@ -122,6 +122,8 @@ class Feed:
         front_end = self.front_end
         if self.archive:
             blocks = self.archive.blocks(self.archive.find(recording))
+            if front_end != self.archive.front_end:
+                blocks = through(catalogue.derived(self.archive.front_end, front_end), blocks)
         else:
             audio = read_blocks(recording.path, rate=front_end.rate, channel=front_end.channel)
             blocks = through(catalogue.stream(front_end), audio)

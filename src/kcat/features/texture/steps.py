@@ -47,7 +47,9 @@ def stream(banks: Sequence[Bank], step: int) -> Stream:
 
 def floored(power: Floats, step: int) -> Floats:
     """Log power, shape (steps, frames, bands). The floor follows the level, so gain cancels."""
-    steps = pad_rows(power, 0, -len(power) % step).reshape(-1, step, power.shape[1])
+    if missing := -len(power) % step:  # mirrored, as one repeated frame would sound like a tone
+        power = np.pad(power, ((0, missing), (0, 0)), "symmetric")
+    steps = power.reshape(-1, step, power.shape[1])
     level = trailing(np.maximum, steps.mean(axis=(1, 2)), _LEVEL)
     return np.asarray(np.log(steps + (_RANGE * level + _SILENCE)[:, None, None]))
 

@@ -1,6 +1,7 @@
 """Other microphones, rooms and takes, simulated on mel power of shape (frames, bands)."""
 
 from functools import cache
+from itertools import product
 
 import numpy as np
 
@@ -15,6 +16,7 @@ class Acoustics:
 
     def __init__(self, front_end: FrontEnd, rng: np.random.Generator) -> None:
         self._rng, self._white, self._bands = rng, _white_noise(front_end), front_end.bands
+        self._hums = _mains_hums(front_end)
         orders = np.arange(1, 7)[:, None]
         self._ripples = np.cos(orders * np.linspace(0, np.pi, self._bands)) / np.sqrt(orders)
 
@@ -24,9 +26,14 @@ class Acoustics:
         return self._white.take(range(start, start + frames), axis=0, mode="wrap")
 
     def noise(self, frames: int) -> Floats:
-        """Of any colour, with a mean of 1."""
-        slope = np.logspace(0, self._rng.uniform(-5, 2), self._bands, dtype=np.float32)
-        return normalised(self.hiss(frames) * (self._equaliser(4.8) * slope))
+        """A noise floor of any colour, at times with mains hum, and with a mean of 1."""
+        rng = self._rng
+        slope = np.logspace(0, rng.uniform(-5, 2), self._bands, dtype=np.float32)
+        power = normalised(self.hiss(frames) * (self._equaliser(4.8) * slope))
+        if rng.random() < 0.25:
+            hum = self._hums[rng.integers(len(self._hums))]
+            power += hum.take(range(frames), axis=0, mode="wrap") * 10 ** rng.uniform(-1, 2)
+        return normalised(power)
 
     def colour(self, power: Floats, *, shift: float = 1.5, decibels: float = 4.0) -> Floats:
         """Move the spectrum by up to `shift` bands, and pass it through a smooth equaliser."""
@@ -79,3 +86,18 @@ def _white_noise(front_end: FrontEnd) -> Floats:
     samples = np.random.default_rng(0).standard_normal(3000 * front_end.hop, np.float32)
     power = np.exp(whole(catalogue.stream(front_end), samples)[3:-3])
     return np.asarray(power / power.mean(axis=0))
+
+
+@cache
+def _mains_hums(front_end: FrontEnd) -> list[Floats]:
+    """Of 50 and of 60 Hz, with up to eight harmonics."""
+    rng, hums = np.random.default_rng(0), []
+    seconds = np.arange(106 * front_end.hop, dtype=np.float32) / front_end.rate
+    for hertz, count in product((50, 60), (1, 2, 3, 5, 8)):
+        orders = np.arange(1, count + 1, dtype=np.float32)
+        phases = (
+            2 * np.pi * (hertz * orders[:, None] * seconds + rng.random((count, 1), np.float32))
+        )
+        samples = rng.uniform(0.2, 1, count) / orders @ np.sin(phases)
+        hums.append(normalised(np.exp(whole(catalogue.stream(front_end), samples)[3:-3])))
+    return hums

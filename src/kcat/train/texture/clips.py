@@ -77,7 +77,7 @@ def train_clips(examples: Examples, filters: Filters, seed: int) -> tuple[ClipHe
     pairs = Counter(zip(truth.tolist(), groups.tolist(), strict=True))
     left = np.bincount(truth)[truth] - [pairs[pair] for pair in zip(truth, groups, strict=True)]
     scores, size = scores[: len(windows)], _SCENE_WINDOW if examples.scenes else _WINDOW
-    head = ClipHead(ridge, size, sharpness=8.0, familiar=0.25 * (1 - 1 / len(classes)))
+    head = ClipHead(ridge, size, sharpness=12.0, familiar=0.25 * (1 - 1 / len(classes)))
     if (fair := left >= 3).any():
         sharpness = _sharpness(scores[fair], truth[fair])
         familiar = float(np.quantile(scores[fair].max(axis=1), _REJECTED))

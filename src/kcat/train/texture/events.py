@@ -28,7 +28,9 @@ _ENOUGH = 350
 """The examples that call for all of them."""
 _HELD_OUT = 1 / 8
 _TRIAL_SCENES = 80
-_THRESHOLDS, _PENALTIES = np.arange(-1.5, 1.1, 0.5), (3.0, 6.0, 10.0)
+_THRESHOLDS = np.arange(-1.5, 1.1, 0.5)
+_PENALTIES = 3.0, 5.0, 8.0
+"""A higher one would delay the news of an event too long."""
 _UNFITTED = EventHead((), threshold=-0.5, penalty=6.0, slope=1.0, intercept=0.0)
 
 

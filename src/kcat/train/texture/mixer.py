@@ -67,7 +67,8 @@ class Mixer:
         power, labels = self._bed(frames)
         placed, squares = [labels], power * power
         snr = rng.uniform(0, 25) + rng.uniform(0, 30) * (rng.random() < 0.15)
-        for pause in 16, 32:  # the mean steps between the events of a track
+        # The mean steps between the events of each track. Some scenes are the background alone.
+        for pause in (16, 32) if rng.random() > 0.15 else ():
             if rng.random() < (0.85 if len(labels) else 0.1):
                 continue
             at = int(rng.uniform(-20, 20) * step)
