@@ -76,9 +76,10 @@ def test_scene_mfccs_equal_librosa_without_the_level(noise):
 
 def test_spectral_shape_equals_librosa(noise):
     spectrum = magnitudes(frames_of(noise), "hann")
+    centroid = librosa.feature.spectral_centroid(S=spectrum, sr=RATE)
     expected = [
-        librosa.feature.spectral_centroid(S=spectrum, sr=RATE),
-        librosa.feature.spectral_bandwidth(S=spectrum, sr=RATE),
+        centroid,
+        librosa.feature.spectral_bandwidth(S=spectrum**2, sr=RATE, centroid=centroid),
         librosa.feature.spectral_rolloff(S=spectrum**2, sr=RATE, roll_percent=0.93),
     ]
     found = features("centroid+bandwidth+rolloff", noise)
@@ -86,7 +87,7 @@ def test_spectral_shape_equals_librosa(noise):
 
 
 def test_flux_is_the_distance_between_unit_spectra(noise):
-    spectrum = magnitudes(frames_of(noise), "hann")
+    spectrum = magnitudes(frames_of(noise), "hann") ** 2
     steps = np.linalg.norm(np.diff(spectrum / np.linalg.norm(spectrum, axis=0)), axis=0)
     np.testing.assert_allclose(features("flux", noise)[:, 0], [0, *steps], atol=1e-4)
 

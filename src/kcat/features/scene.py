@@ -40,9 +40,9 @@ def centroid(frames: Frames) -> Floats:
 
 
 def bandwidth(frames: Frames) -> Floats:
-    """The deviation of frequency about the centroid, in Hz."""
+    """The deviation of frequency about the centroid in Hz, weighted by power (equation 1)."""
     distance = frequencies(frames.front_end) - centroid(frames)
-    spread: Floats = np.vecdot(_shares(frames.magnitude), distance * distance)
+    spread: Floats = np.vecdot(_shares(frames.power), distance * distance)
     return np.sqrt(spread)[:, None]
 
 
@@ -54,9 +54,9 @@ def roll_off(frames: Frames) -> Floats:
 
 
 def flux(frames: Frames) -> Floats:
-    """The distance from the previous frame's magnitudes, both scaled to length 1."""
-    lengths = np.sqrt(frames.power.sum(axis=1, keepdims=True) + np.float32(FLOOR))
-    spectra = frames.magnitude / lengths
+    """The distance from the previous frame's power spectrum, both scaled to length 1."""
+    lengths = np.sqrt(np.vecdot(frames.power, frames.power) + np.float32(FLOOR**2))
+    spectra = frames.power / lengths[:, None]
     change = np.diff(spectra, axis=0, prepend=spectra[:1])
     distances: Floats = np.sqrt(np.vecdot(change, change))
     return distances[:, None]
