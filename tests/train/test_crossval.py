@@ -96,3 +96,21 @@ def test_knn_equals_scikit_learn_with_the_shared_mahalanobis_distance(kcat, tmp_
     expected = oracle.fit(points, classes).predict(summarise(shifted, 6).astype(float))
     [votes] = model.scorer().push(shifted)
     assert np.mean(votes.argmax(axis=1) == expected) > 0.95  # kcat's covariance is regularised
+
+
+def test_several_lengths_from_one_training_equal_a_run_for_each(kcat, tmp_path, toy_archive):
+    run = "crossval", toy_archive, "--system", "knn-base", "--scenes"
+    both = "--test-seconds", 0.1, "--test-seconds", 5
+    kcat(*run, *both, "-o", "lengths")
+    for seconds in 0.1, 5:
+        alone = kcat(*run, "--test-seconds", seconds).stdout
+        assert (tmp_path / "lengths" / f"knn-base@{seconds}.tsv").read_text() == alone
+    assert "name a folder" in kcat(*run, *both, fails=True).stderr
+
+
+def test_an_archive_serves_the_features_that_it_holds(kcat, toy_clips):
+    held = "mfcc+delta-zcr+combined"
+    kcat("extract-feats", toy_clips, "all.h5", "--type", held, "--rate", toy.RATE)
+    run = "crossval", "--system", "gmm-zcr+var-bands+mfcc", "--rounds", 2, "--rate", toy.RATE
+    assert kcat(*run, "all.h5").stdout == kcat(*run, toy_clips).stdout
+    assert "do not fit" in kcat("crossval", "all.h5", "--system", "knn-lpc", fails=True).stderr

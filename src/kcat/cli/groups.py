@@ -67,7 +67,7 @@ PROTOCOL = _group(
     leave_one_out=(bool, False, "Leave out each group, or each recording, in turn."),
     min_recordings=(int, "5 leaving one out, else 1", "Do not test a class with fewer.", 1),
     train_seconds=(float, "all", "Train on the start of each example only.", 0.001),
-    test_seconds=(float, "all", "Test on the start of each clip only.", 0.001),
+    test_seconds=(list[float], "all", "Test on the start of each clip only. Repeatable.", 0.001),
 )
 
 DECODING = _group(

@@ -93,9 +93,21 @@ def stream(front_end: FrontEnd) -> Stream:
     )
     if terms == tuple((name,) for name in _names(front_end)):
         return Joined(static)
-    reach = max(sum(_PREFIXES[prefix][1] for prefix in term[:-1]) for term in terms)
-    moving = Overlap(partial(_moving, front_end=front_end), before=reach, after=reach)
-    return Chain(Joined(static), moving)
+    return Chain(Joined(static), _from_static(front_end))
+
+
+def holds(held: FrontEnd, features: str) -> bool:
+    """Whether `derived` can make some features from another combination's frames."""
+    return {term[-1:] for term in _terms(features)} <= set(_terms(held.features))
+
+
+def derived(held: FrontEnd, wanted: FrontEnd) -> Stream:
+    """From the frames of a combination to those of features that it `holds`."""
+    owners = [term for term in _terms(held.features) for _ in range(_widths(held)[term[-1]])]
+    columns = [
+        owners.index((name,)) + at for name, width in _widths(wanted).items() for at in range(width)
+    ]
+    return Chain(Overlap(lambda frames: frames[:, columns]), _from_static(wanted))
 
 
 def dimension(front_end: FrontEnd) -> int:
@@ -145,6 +157,12 @@ def _static(audio: Floats, front_end: FrontEnd) -> list[Floats]:
 def _widths(front_end: FrontEnd) -> dict[str, int]:
     values = _static(np.zeros(1, np.float32), front_end)
     return {name: own.shape[1] for name, own in zip(_names(front_end), values, strict=True)}
+
+
+def _from_static(front_end: FrontEnd) -> Stream:
+    terms = _terms(front_end.features)
+    reach = max(sum(_PREFIXES[prefix][1] for prefix in term[:-1]) for term in terms)
+    return Overlap(partial(_moving, front_end=front_end), before=reach, after=reach)
 
 
 def _moving(static: Floats, front_end: FrontEnd) -> Floats:

@@ -21,10 +21,12 @@ def kmeans(points: Floats, count: int, rng: np.random.Generator, *, rounds: int 
 
 
 def nearest(points: Floats, centres: Floats) -> Ints:
-    closeness = points @ centres.T.copy()
-    closeness -= 0.5 * np.vecdot(centres, centres)
-    best: Ints = closeness.argmax(axis=1)
-    return best
+    closeness = np.dot(centres, points.T)
+    closeness -= 0.5 * np.vecdot(centres, centres)[:, None]
+    # This is argmax, which numpy itself does several times slower over so few values.
+    countdown = np.arange(len(centres), 0, -1).astype(np.min_scalar_type(len(centres)))
+    best: Ints = ((closeness == closeness.max(axis=0)) * countdown[:, None]).max(axis=0)
+    return len(centres) - best.astype(np.intp)
 
 
 def cluster_sums(points: Floats, members: Ints, count: int) -> tuple[Floats, Floats]:

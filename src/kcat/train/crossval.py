@@ -2,9 +2,10 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from kcat import jobs
 from kcat.core import limits
@@ -36,15 +37,22 @@ class Protocol:
     """A class with fewer is trained but not tested. Leaving one out, five; else one."""
     train_seconds: float | None = None
     """Train on no more than this of each example."""
-    test_seconds: float | None = None
+    test_seconds: Sequence[float] = ()
+    """Test on no more than this of each clip. One model is tested at all of these lengths."""
 
     def __post_init__(self) -> None:
         limits.check("--train-seconds", self.train_seconds or 0, limits.SECONDS)
+        for seconds in self.test_seconds:
+            limits.check("--test-seconds", seconds, limits.SECONDS)
+        if self.continuous and self.test_seconds:
+            raise KcatError("--test-seconds is for clips; --continuous hears recordings whole")
 
-    def decode(self, model: Model, feed: Feed) -> list[Span]:
+    def decode(self, model: Model, feed: Feed) -> list[list[Span]]:
+        """The hypotheses at each test length."""
         if self.continuous:
-            return list(Decoder(model, Decoding()).decode(feed))
-        return Classifier(model, seconds=self.test_seconds).decode(feed)
+            return [list(Decoder(model, Decoding()).decode(feed))]
+        lengths: Sequence[float | None] = self.test_seconds or [None]
+        return [Classifier(model, seconds=seconds).decode(feed) for seconds in lengths]
 
     def tested(self, corpus: Corpus, dictionary: Dictionary) -> Corpus:
         heard = {(dictionary.label_of(s.label), s.name) for s in corpus.spans if s.label}
@@ -81,8 +89,8 @@ def cross_validate(
     feed: Feed,
     dictionary: Dictionary | None,
     protocol: Protocol,
-) -> tuple[Corpus, Corpus]:
-    """The part of an archived feed that was tested, and the hypotheses for it."""
+) -> tuple[Corpus, list[Corpus]]:
+    """The part of an archived feed that was tested, and the hypotheses at each test length."""
     examples = Examples.gather(feed, dictionary, scenes=trainer.settings.scenes)
     archive, continuous = examples.archive, protocol.continuous
     if protocol.train_seconds:
@@ -99,7 +107,7 @@ def cross_validate(
     for span in tested.spans:
         held_out.setdefault(fold_of[span.name], []).append(span)
 
-    def run(fold: str) -> list[Span]:
+    def run(fold: str) -> list[list[Span]]:
         rest = examples.only(item for item in examples.items if folds[item.whole.recording] != fold)
         if set(rest.dictionary.classes) <= {OTHERS}:
             raise KcatError(f"{feed.corpus.origin}: without '{fold}' there is nothing to train on")
@@ -110,10 +118,11 @@ def cross_validate(
         if protocol.leave_one_out and examples.scenes and trainer.system.classifier not in NAMED:
             trainer.train(examples, continuous=False)  # so that a fold refits only what it changes
         results = jobs.run(run, sorted(held_out), "Cross-validating")
-    spans = tuple(span for result in results for span in result)
-    if not continuous:
+    found = [tuple(chain(*own)) for own in zip(*results, strict=True)]
+    for spans in [] if continuous else found:
         _report(tested, spans, dictionary or examples.dictionary)
-    return tested, Corpus(spans, trainer.system.name, tested.timed or continuous, continuous)
+    name, timed = trainer.system.name, tested.timed or continuous
+    return tested, [Corpus(spans, name, timed, continuous) for spans in found]
 
 
 def _report(tested: Corpus, found: tuple[Span, ...], dictionary: Dictionary) -> None:

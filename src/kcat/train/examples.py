@@ -142,7 +142,8 @@ class Examples:
 
     def require_solo(self) -> None:
         """For models that hear one class at a time: say what overlap costs them."""
-        if hidden := [name for name, items in self.by_variant.items() if not parts_of(items)]:
+        solo = {item.variant for item in self.items if item.parts}
+        if hidden := [name for name in self.dictionary.variants if name not in solo]:
             raise KcatError(f"no usable example of {some(hidden)}: another class always overlaps")
         timed = [item for item in self.items if item.timed and item.variant != OTHERS]
         labelled = sum(item.whole.length for item in timed)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -38,13 +38,20 @@ class Trainer:
     def features(
         self, source: Path, options: dict[str, Any], *, beside: Path | None, skip_bad: bool
     ) -> Iterator[Feed]:
-        """A source as an archive of this system's features. `options` are the front end's."""
+        """A source as an archive of this system's features. `options` are the front end's.
+
+        An archive may hold further features, so that one extraction serves many systems.
+        """
+        features = stored = self.system.features
         if hdf5.is_hdf5(source):
-            options = vars(Archive(source).front_end) | options
+            held = Archive(source).front_end
+            options = vars(held) | options
             del options["features"]
-        front_end = catalogue.front_end(self.system.features, **options)
-        with archived(Feed.open([source], front_end, skip_bad=skip_bad), beside) as feed:
-            yield feed
+            stored = held.features if catalogue.holds(held, features) else features
+        feed = Feed.open([source], catalogue.front_end(stored, **options), skip_bad=skip_bad)
+        feed.front_end = replace(feed.front_end, features=features)
+        with archived(feed, beside) as narrowed:
+            yield narrowed
 
     def train(
         self, examples: Examples, *, continuous: bool = True

@@ -35,11 +35,13 @@ def crossval(
 ) -> None:
     """Label every recording with a model that never heard its group.
 
-    SOURCE may be a feature archive, to try many settings on one extraction.
+    SOURCE may be an archive that holds the system's features, to try many on one extraction.
+    With several --test-seconds, -o is a folder, which gets SYSTEM@SECONDS.tsv for each.
 
     Example: kcat crossval sounds/ --system gmm-base --folds 5 -o gmm-base.tsv
     """
     from kcat.cli.inputs import dictionary_from
+    from kcat.core.errors import KcatError
     from kcat.io.results import write_results
     from kcat.io.tables import write_labels
     from kcat.train.crossval import Protocol, cross_validate
@@ -47,8 +49,14 @@ def crossval(
 
     trainer, words = Trainer.of(system, seed=seed, **settings), dictionary_from(dictionary)
     plan = Protocol(continuous, **protocol)
+    outputs = [output]
+    if len(plan.test_seconds) > 1:
+        if output is None or output.is_file():
+            raise KcatError("several --test-seconds give a file each; name a folder with -o")
+        outputs = [output / f"{trainer.system.name}@{s:g}.tsv" for s in plan.test_seconds]
     with trainer.features(source, front_end, beside=output, skip_bad=skip_bad) as feed:
         tested, found = cross_validate(trainer, feed, words, plan)
-    write_results(output, found.spans, timed=found.timed, events=found.events)
+    for path, own in zip(outputs, found, strict=True):
+        write_results(path, own.spans, timed=own.timed, events=own.events)
     if reference:
         write_labels(reference, tested)
