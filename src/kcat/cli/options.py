@@ -67,3 +67,6 @@ HeldOut: TypeAlias = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Write what each example is taken for without its group."),
 ]
+Note: TypeAlias = Annotated[
+    str, typer.Option(metavar="TEXT", help="Show this too: that the data is synthetic, say.")
+]

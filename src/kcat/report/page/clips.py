@@ -1,0 +1,58 @@
+"""Each system's confusion matrix, with the clips behind every cell."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from kcat.core.corpus import Recording, Span
+from kcat.report.page.sounds import Playlist
+from kcat.report.results import ClipResult
+
+_LISTED = 40_000
+"""Clips that the cells of all systems may list."""
+
+
+def confusions(
+    results: Sequence[ClipResult], answers: Mapping[str, Mapping[str, Recording]], sounds: Playlist
+) -> tuple[dict[str, Any], list[str]]:
+    """A cell is its row, column, count and clips; each of those, a number and a confidence."""
+    matrices, entries = [], []
+    for result in results:
+        index = {label: at for at, label in enumerate(result.counts.classes)}
+        spans = [span for span, _, _ in result.clips]
+        sureness = [
+            own.confidence if own else None for own in answers_to(spans, answers[result.system])
+        ]
+        members: dict[tuple[int, int], list[int]] = {}
+        for at, (_, label, answer) in enumerate(result.clips):
+            members.setdefault((index[label], index[answer]), []).append(at)
+        cells = []
+        for (row, column), own in sorted(members.items()):
+            listed: list[tuple[int, float | None]] = []
+            cells.append((row, column, len(own), listed))
+            for rank, at in enumerate(sorted(own, key=lambda at: -(sureness[at] or 0))):
+                entries.append(((rank, row == column), spans[at], sureness[at], listed))
+        matrices.append({"labels": list(index), "cells": cells})
+
+    # Round by round through all the cells, so that each has a clip before any has two.
+    entries.sort(key=lambda entry: entry[0])
+    numbers: dict[Span, int] = {}
+    for _, span, confidence, listed in entries[:_LISTED]:
+        listed.append((numbers.setdefault(span, len(numbers)), confidence))
+    content = {"matrices": matrices, "clips": [described(span, sounds) for span in numbers]}
+    unlisted = f"The least confident clips of large cells, beyond {_LISTED:,} entries in all."
+    return content, [unlisted] if len(entries) > _LISTED else []
+
+
+def described(span: Span, sounds: Playlist) -> dict[str, Any]:
+    return {"name": span.name, "times": span.times, "sound": sounds.clip(span)}
+
+
+def answers_to(clips: Sequence[Span], answers: Mapping[str, Recording]) -> list[Span | None]:
+    """A hypothesis's row for each clip: by its times, or the only one for a whole recording."""
+
+    def key(name: str, span: Span) -> tuple[object, ...]:
+        return name, *(round(time, 3) for time in span.times or ())
+
+    rows = {key(name, span): span for name, own in answers.items() for span in own.spans}
+    rows |= {(name,): own.spans[0] for name, own in answers.items() if len(own.spans) == 1}
+    return [rows.get(key(clip.name, clip)) for clip in clips]

@@ -1,0 +1,89 @@
+"""Putting the page together, within its size."""
+
+import html
+import json
+import logging
+from base64 import b64encode
+from collections.abc import Sequence
+from hashlib import sha256
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+from kcat import __version__
+from kcat.core.errors import KcatError
+from kcat.io.opus import MEDIA_TYPE
+from kcat.report.page.clips import confusions
+from kcat.report.page.experiment import Experiment
+from kcat.report.page.recordings import timelines
+from kcat.report.page.sounds import Playlist
+from kcat.report.page.suspects import Suspect, doubts
+from kcat.report.page.tables import tables
+from kcat.report.results import ClipResult, EventResult
+from kcat.report.table import visible
+
+log = logging.getLogger(__name__)
+
+LARGEST = 25_000_000
+"""Bytes."""
+_NOTES = 10_000
+"""Bytes kept back for saying which sounds were left out."""
+_SCRIPTS = "elements", "player", "tables", "clips", "timeline", "main"
+
+
+def page(
+    title: str, note: str, experiments: Sequence[Experiment], suspects: Sequence[Suspect] | None
+) -> str:
+    """Figures and pictures come first, and sound fills the room that they leave."""
+    playlist = Playlist()
+    doubted = None if suspects is None else doubts(suspects, playlist)  # first in line for sound
+    sections = [_section(experiment, playlist) for experiment in experiments]
+    left_out = [sentence for _, own in sections for sentence in own]
+    content = {
+        "experiments": [section for section, _ in sections],
+        "suspects": doubted,
+        "mediaType": MEDIA_TYPE,
+        "leftOut": left_out,
+    }
+    room = LARGEST - _NOTES - len(_html(title, note, content).encode())
+    if room < 0:
+        raise KcatError(f"the figures alone exceed {LARGEST / 1e6:g} MB; report on fewer systems")
+    sounds, unheard = playlist.embed(room)
+    left_out += unheard
+    for sentence in left_out:
+        log.info("Left out of the page: %s", sentence)
+    return _html(title, note, content | {"sounds": sounds})
+
+
+def _section(experiment: Experiment, playlist: Playlist) -> tuple[dict[str, Any], list[str]]:
+    if clips := [result for result in experiment.results if isinstance(result, ClipResult)]:
+        details, left_out = confusions(clips, experiment.answers, playlist)
+    else:
+        events = [result for result in experiment.results if isinstance(result, EventResult)]
+        details, left_out = timelines(events, experiment.answers, playlist)
+    return tables(experiment) | details, left_out
+
+
+def _html(title: str, note: str, content: dict[str, Any]) -> str:
+    style = _asset("page.css")
+    script = "\n".join(['"use strict";', *(_asset(f"{name}.js") for name in _SCRIPTS)])
+    data = json.dumps(content, separators=(",", ":"), allow_nan=False)
+    return Template(_asset("page.html")).substitute(
+        title=html.escape(visible(title)),
+        note=html.escape("\n".join(map(visible, note.splitlines()))),
+        version=__version__,
+        style=style,
+        style_hash=_hash(style),
+        script=script,
+        script_hash=_hash(script),
+        data=data.replace("<", r"\u003c"),  # so that no name can close the element
+    )
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath("assets", name).read_text("utf-8")
+
+
+def _hash(source: str) -> str:
+    """How the page's security policy names the one script and style sheet that it allows."""
+    return f"sha256-{b64encode(sha256(source.encode()).digest()).decode()}"

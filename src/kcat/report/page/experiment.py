@@ -1,0 +1,55 @@
+"""Some systems' results on one reference, with what each of them said."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from kcat.core.corpus import Corpus, Recording
+from kcat.io.source import read_source
+from kcat.io.tables import read_dictionary
+from kcat.metrics.pairing import pair_recordings
+from kcat.report.evaluate import evaluate
+from kcat.report.pairwise import PairwiseTest, pairwise_tests
+from kcat.report.results import ClipResult, Result
+
+
+@dataclass(frozen=True)
+class Experiment:
+    results: list[Result]
+    """The best first."""
+    tests: list[PairwiseTest]
+    answers: dict[str, dict[str, Recording]]
+    """Each system's rows as it wrote them, by the reference's name for the recording."""
+
+    @classmethod
+    def read(
+        cls,
+        reference: Path,
+        hypotheses: Sequence[Path],
+        dictionary: Path | None,
+        *,
+        seed: int = 0,
+        **scoring: Any,
+    ) -> "Experiment":
+        """`scoring` holds the other options of `evaluate`."""
+        results = evaluate(reference, hypotheses, dictionary=dictionary, seed=seed, **scoring)
+        truth, *found = read_merged([reference, *hypotheses], dictionary)
+        answers = {
+            result.system: pair_recordings(truth, own)
+            for result, own in zip(results, found, strict=True)
+        }
+        results.sort(key=lambda result: -result.counts.measures[headline(result)])
+        testable = len(results) > 1 and truth.labels
+        return cls(results, pairwise_tests(results, seed=seed) if testable else [], answers)
+
+
+def read_merged(paths: Sequence[Path], dictionary: Path | None) -> list[Corpus]:
+    """Sources with each variant called by its class."""
+    corpora = map(read_source, paths)
+    return list(map(read_dictionary(dictionary).merge, corpora) if dictionary else corpora)
+
+
+def headline(result: Result) -> str:
+    """The measure by which systems are ranked and tested."""
+    return "ACC" if isinstance(result, ClipResult) else "FOVERLAP"
