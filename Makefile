@@ -1,12 +1,18 @@
 VENV := .venv/bin
 
-.PHONY: setup test slurm-test lint
+.PHONY: setup test test-pretrained slurm-test lint
 
 setup:
 	@bin/setup dev
 
 test: setup
 	$(VENV)/pytest -q -n 2
+
+# Downloads whisper-tiny. transformers is the tests' oracle.
+test-pretrained: setup
+	@bin/setup pretrained
+	$(VENV)/pip install --quiet transformers
+	$(VENV)/pytest -q tests/pretrained
 
 # Starts a private Slurm, so it needs Debian's slurm-wlm and munge.
 slurm-test: setup

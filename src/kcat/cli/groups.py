@@ -59,7 +59,16 @@ _KNN = _group(
     neighbours=(int, "1", "Neighbours that vote.", 1),
     window=(float, "1", "Seconds that each mean and deviation cover."),
 )
-TRAINING: Group = {**SCENES, **MIXTURES, **ROUNDS, **PROJECTION, **ICA, **_KNN}
+ENCODER = _group(
+    "The pretrained system",
+    encoder=(
+        str,
+        "the model's own; to train, openai/whisper-base",
+        "A Whisper model on the Hugging Face hub, or a folder with its model.safetensors.",
+    ),
+    device=(str, "cpu", "Where the encoder runs, such as cuda. A GPU takes one job."),
+)
+TRAINING: Group = {**SCENES, **MIXTURES, **ROUNDS, **PROJECTION, **ICA, **_KNN, **ENCODER}
 
 PROTOCOL = _group(
     "Protocol",

@@ -8,6 +8,7 @@ from kcat.core.dictionary import Dictionary
 from kcat.io.tables import read_dictionary
 from kcat.model.base import Decoding, Model
 from kcat.model.files import load_model
+from kcat.recognize.encoding import ready
 
 
 def dictionary_from(path: Path | None) -> Dictionary | None:
@@ -22,9 +23,9 @@ def decoding_from(given: dict[str, Any], *, variants: bool = False) -> Decoding:
     return Decoding(**given, variants=variants)
 
 
-def model_from(path: Path, channel: int | None) -> Model:
+def model_from(path: Path, channel: int | None, **encoding: str) -> Model:
     """A model that hears `channel`, or else the one that it was trained on."""
-    model = load_model(path)
+    model = ready(load_model(path), **encoding)
     if channel is None:
         return model
     return replace(model, front_end=replace(model.front_end, channel=channel))

@@ -61,6 +61,49 @@ class Overlap:
             yield output
 
 
+class Blocks:
+    """Makes a stream of a function that takes rows in blocks of a fixed size, each on its own.
+
+    It gets up to `batch` whole blocks at once, and at the end whatever is left.
+    """
+
+    def __init__(self, function: Callable[[Floats], Floats], size: int, batch: int = 1) -> None:
+        self._function, self._size, self._batch = function, size, batch
+        self._rows: Floats = np.empty(0, np.float32)
+
+    def push(self, rows: Floats) -> Iterator[Floats]:
+        self._rows = np.concatenate([self._rows, rows]) if len(self._rows) else rows.copy()
+        while ready := min(len(self._rows) // self._size, self._batch) * self._size:
+            taken, self._rows = self._rows[:ready], self._rows[ready:]
+            yield self._function(taken)
+
+    def flush(self) -> Iterator[Floats]:
+        if len(self._rows):
+            yield self._function(self._rows)
+
+
+class Beside:
+    """Streams that take the same input and give as many rows, with their columns joined."""
+
+    def __init__(self, *streams: Stream) -> None:
+        self._streams = streams
+        self._waiting: list[list[Floats]] = [[] for _ in streams]
+
+    def push(self, rows: Floats) -> Iterator[Floats]:
+        return self._join(stream.push(rows) for stream in self._streams)
+
+    def flush(self) -> Iterator[Floats]:
+        return self._join(stream.flush() for stream in self._streams)
+
+    def _join(self, outputs: Iterable[Iterator[Floats]]) -> Iterator[Floats]:
+        for waiting, blocks in zip(self._waiting, outputs, strict=True):
+            waiting.extend(blocks)
+        if ready := min(sum(map(len, waiting)) for waiting in self._waiting):
+            columns = [np.concatenate(waiting) for waiting in self._waiting]
+            self._waiting = [[own[ready:]] for own in columns]
+            yield np.hstack([own[:ready] for own in columns])
+
+
 class Chain:
     """Streams in series."""
 

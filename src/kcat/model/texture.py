@@ -123,7 +123,7 @@ class TextureModel(Model):
         if self.events:
             facts["threshold"] = f"{self.events.threshold:g}"
             facts["insertion penalty"] = f"{self.events.penalty:g}"
-        return facts
+        return facts | (self.filters.encoder.facts() if self.filters.encoder else {})
 
     @cached_property
     def _heard(self) -> list[tuple[int, str]]:

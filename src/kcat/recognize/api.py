@@ -18,15 +18,21 @@ from kcat.io.mono import Downmix, Resampler
 from kcat.model.base import Decoding, Model
 from kcat.model.files import load_model
 from kcat.recognize.clips import Classifier, Ranking
+from kcat.recognize.encoding import ready
 from kcat.recognize.events import Decoder, Onset, Search
 from kcat.search import kernel
 
 __all__ = ["Event", "KcatError", "Listener", "Onset", "Recogniser", "load"]
 
 
-def load(path: str | PathLike[str]) -> "Recogniser":
-    """Open a model that `kcat train` or `kcat train-hmm` wrote."""
-    return Recogniser(load_model(Path(path)))
+def load(
+    path: str | PathLike[str], *, encoder: str | None = None, device: str | None = None
+) -> "Recogniser":
+    """Open a model that `kcat train` or `kcat train-hmm` wrote.
+
+    For the pretrained system, `encoder` and `device` are as on the command line.
+    """
+    return Recogniser(ready(load_model(Path(path)), encoder, device))
 
 
 class Recogniser:

@@ -46,6 +46,7 @@ def _transform(path: Path) -> Description:
 def _filters(path: Path) -> Description:
     filters = load_filters(path)
     facts = {"step": f"{filters.step * filters.front_end.period:.3f} s"}
+    facts |= filters.encoder.facts() if filters.encoder else {}
     rows = [[title, str(len(images))] for title, images in filters.images()]
     return _front_end(filters.front_end) | facts, [Table(["bank", "filters"], rows)]
 

@@ -21,6 +21,7 @@ from kcat.recognize.feed import Feed
 from kcat.train.examples import Example, Examples, Stretch
 from kcat.train.settings import NAMED
 from kcat.train.systems import Trainer
+from kcat.train.texture.stages import describe_ahead
 
 log = logging.getLogger(__name__)
 
@@ -117,6 +118,8 @@ def cross_validate(
     with _quiet():
         if protocol.leave_one_out and examples.scenes and trainer.system.classifier not in NAMED:
             trainer.train(examples, continuous=False)  # so that a fold refits only what it changes
+        if trainer.encoder:
+            describe_ahead(examples, trainer.encoder, trainer.settings.seed)
         results = jobs.run(run, sorted(held_out), "Cross-validating")
     found = [tuple(chain(*own)) for own in zip(*results, strict=True)]
     for spans in [] if continuous else found:

@@ -11,7 +11,7 @@ from kcat.model import topology
 from kcat.model.topology import Topology
 
 BIC = "bic"
-NAMED = {"texture": "texture"}
+NAMED = {"texture": "texture", "pretrained": "texture"}
 """The systems whose name is not CLASSIFIER-FEATURES, with their features."""
 _CLASSIFIERS = (*topology.NAMES, topology.AUTO, "knn")
 
@@ -51,6 +51,8 @@ class System:
         used = {"seed", "scenes"}
         if self.classifier == "knn":
             used |= {"neighbours", "window"}
+        elif self.classifier == "pretrained":
+            used |= {"encoder", "device"}
         elif self.classifier not in NAMED:
             used |= {"gaussians", "rounds", "variance_floor"}
         if self.transform:
@@ -83,6 +85,10 @@ class Settings:
 
     neighbours: int = 1
     window: float = 1.0
+
+    encoder: str | None = None
+    """A name on the Hugging Face hub, or a folder."""
+    device: str | None = None
 
     def __post_init__(self) -> None:
         if self.gaussians not in (None, BIC):

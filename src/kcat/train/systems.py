@@ -8,9 +8,11 @@ from typing import Any
 
 from kcat.core.corpus import Span
 from kcat.features import catalogue
+from kcat.features.pretrained.encoder import DEFAULT, Encoder
 from kcat.io import hdf5
 from kcat.io.archive import Archive
 from kcat.model.base import Model
+from kcat.recognize.encoding import start
 from kcat.recognize.extract import archived
 from kcat.recognize.feed import Feed
 from kcat.train.examples import Examples
@@ -28,11 +30,16 @@ class Trainer:
     settings: Settings
     known: dict[Any, Any] = field(default_factory=dict)
     """Parts of earlier models, which a later one reuses where its examples are the same."""
+    encoder: Encoder | None = None
 
     @classmethod
     def of(cls, name: str, **options: Any) -> "Trainer":
         system = System.named(name)
-        return cls(system, system.settings(**options))
+        settings = system.settings(**options)
+        if system.classifier != "pretrained":
+            return cls(system, settings)
+        encoder = Encoder.named(settings.encoder or DEFAULT)
+        return cls(system, settings, encoder=start(encoder, settings.device))
 
     @contextmanager
     def features(
@@ -62,7 +69,9 @@ class Trainer:
         """
         system, settings = self.system, self.settings
         if system.classifier in NAMED:
-            filters = learn_filters(examples, settings.seed, continuous=continuous)
+            filters = learn_filters(
+                examples, settings.seed, continuous=continuous, encoder=self.encoder
+            )
             return train_texture(examples, filters, settings.seed)
         examples.require_solo()
         if system.transform:

@@ -23,6 +23,7 @@ from kcat.cli.options import (
     writes=["output", "scores"],
     parallel=True,
     decoding=groups.DECODING,
+    encoding=groups.ENCODER,
 )
 def decode(
     model: ModelFile,
@@ -46,6 +47,7 @@ def decode(
     output: Output = None,
     *,
     decoding: groups.Given,
+    encoding: groups.Given,
 ) -> None:
     """Label each clip or span, or find the events in each recording.
 
@@ -62,7 +64,7 @@ def decode(
         raise KcatError(f"--{next(iter(decoding)).replace('_', '-')} needs --continuous")
     if continuous and (reject or best > 1):
         raise KcatError("--reject and --n-best are for clips, not for --continuous")
-    loaded = model_from(model, channel)
+    loaded = model_from(model, channel, **encoding)
     feed = Feed.open(inputs, loaded.front_end, labels=labels, skip_bad=skip_bad)
     if continuous:
         events = Decoder(loaded, decoding_from(decoding, variants=variants)).decode(feed)

@@ -1,3 +1,7 @@
+from typing import Annotated
+
+import typer
+
 from kcat.cli import groups
 from kcat.cli.command import command
 from kcat.cli.options import DictFile, Feats, FiltersFile, PickedLabels, Seed
@@ -15,6 +19,10 @@ def learn_filters(
     labels: PickedLabels = None,
     dictionary: DictFile = None,
     seed: Seed = 0,
+    encoder: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Add a Whisper encoder, for the pretrained system."),
+    ] = None,
     *,
     settings: groups.Given,
 ) -> None:
@@ -23,9 +31,11 @@ def learn_filters(
     Example: kcat learn-filters texture.h5 filters.h5 --labels db/train.tsv
     """
     from kcat.cli.inputs import dictionary_from
+    from kcat.features.pretrained.encoder import Encoder
     from kcat.model.files import save_filters
     from kcat.train.examples import Examples
     from kcat.train.texture import stages
 
+    named = Encoder.named(encoder) if encoder else None
     examples = Examples.load(feats, labels, dictionary_from(dictionary), scenes=bool(settings))
-    save_filters(filters, stages.learn_filters(examples, seed))
+    save_filters(filters, stages.learn_filters(examples, seed, encoder=named))

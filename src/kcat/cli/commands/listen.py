@@ -7,7 +7,7 @@ from kcat.cli.command import command
 from kcat.cli.options import Channel, ModelFile, Variants
 
 
-@command(decoding=groups.DECODING)
+@command(decoding=groups.DECODING, encoding=groups.ENCODER)
 def listen(
     model: ModelFile,
     source: Annotated[
@@ -18,7 +18,7 @@ def listen(
         int | None,
         typer.Option(min=1, metavar="HZ", help="Of raw 16-bit mono input, or of the microphone."),
     ] = None,
-    device: Annotated[
+    microphone: Annotated[
         str | None, typer.Option(metavar="NAME", help="The microphone: its number or name.")
     ] = None,
     channel: Channel = None,
@@ -33,6 +33,7 @@ def listen(
     ] = None,
     *,
     decoding: groups.Given,
+    encoding: groups.Given,
 ) -> None:
     """Recognise events live, from the microphone or from standard input.
 
@@ -51,13 +52,15 @@ def listen(
         raise KcatError(f"{source}: listen takes - or nothing; for a file, use decode --continuous")
     if format not in (None, *(formats := ["tsv", "csv", "jsonl"])):
         raise unknown("format for listen", str(format), formats)
-    loaded = model_from(model, channel)
+    loaded = model_from(model, channel, **encoding)
     decoder, channel = (
         Decoder(loaded, decoding_from(decoding, variants=variants)),
         loaded.front_end.channel,
     )
     kernel.compiled()  # before the audio starts to come
-    audio = live.standard_input(rate, channel) if source else live.microphone(device, rate, channel)
+    audio = (
+        live.standard_input(rate, channel) if source else live.microphone(microphone, rate, channel)
+    )
     listen_to(
         audio, decoder, source or "microphone", format or (None if sys.stdout.isatty() else "tsv")
     )

@@ -1,9 +1,13 @@
+from kcat.cli import groups
 from kcat.cli.command import command
 from kcat.cli.options import DictFile, Feats, FiltersFile, HeldOut, Labels, ModelFile, Seed
 
 
 @command(
-    reads=["feats", "labels", "filters", "dictionary"], writes=["model", "held_out"], parallel=True
+    reads=["feats", "labels", "filters", "dictionary"],
+    writes=["model", "held_out"],
+    parallel=True,
+    encoding=groups.ENCODER,
 )
 def train_texture(
     feats: Feats,
@@ -13,6 +17,8 @@ def train_texture(
     dictionary: DictFile = None,
     held_out: HeldOut = None,
     seed: Seed = 0,
+    *,
+    encoding: groups.Given,
 ) -> None:
     """Train the texture system's clip classifier and event networks.
 
@@ -21,10 +27,11 @@ def train_texture(
     from kcat.cli.inputs import dictionary_from
     from kcat.cli.trained import finish
     from kcat.model.files import load_filters
+    from kcat.recognize.encoding import started
     from kcat.train.examples import Examples
     from kcat.train.texture import stages
 
-    learned = load_filters(filters)
+    learned = started(load_filters(filters), **encoding)
     scenes = not learned.for_events
     examples = Examples.load(feats, labels, dictionary_from(dictionary), scenes=scenes)
     finish(examples, *stages.train_texture(examples, learned, seed), model, held_out)

@@ -6,7 +6,8 @@ import numpy as np
 
 from kcat.core.arrays import Floats
 from kcat.core.frontend import FrontEnd
-from kcat.core.stream import Chain, Overlap, Stream
+from kcat.core.stream import Beside, Blocks, Chain, Overlap, Stream
+from kcat.features.pretrained.encoder import BLOCK, Encoder
 from kcat.features.texture import clip, steps
 from kcat.features.texture.patches import Bank
 
@@ -18,19 +19,36 @@ class Filters:
     """Frames in each step of the event detector."""
     for_clips: tuple[Bank, ...]
     for_events: tuple[Bank, ...]
+    encoder: Encoder | None = None
+    """What makes it the `pretrained` system."""
+    reduction: Floats | None = None
+    """From the encoder's states in a step to the few columns that the event networks get."""
 
     def describe(self, log_mel: Floats) -> list[list[Floats]]:
         """A clip's values, in families and blocks."""
-        return clip.describe(log_mel, self.for_clips)
+        families = clip.describe(log_mel, self.for_clips)
+        if self.encoder:
+            families.append(list(self.encoder.describe(log_mel, self.front_end)))
+        return families
 
     def vector(self, log_mel: Floats) -> Floats:
         """The same in one row."""
         blocks = [block for family in self.describe(log_mel) for block in family]
         return np.concatenate(blocks, dtype=np.float32)
 
-    def power_stream(self) -> Stream:
-        """From mel power to a row for each step."""
-        return steps.stream(self.for_events, self.step)
+    def power_stream(self, batch: int = 1) -> Stream:
+        """From mel power to a row for each step.
+
+        An encoder is faster on a `batch` of blocks, but then rounds by how the input is cut.
+        """
+        texture = steps.stream(self.for_events, self.step)
+        if (encoder := self.encoder) is None or (reduction := self.reduction) is None:
+            return texture
+
+        def encode(power: Floats) -> Floats:
+            return encoder.steps(power, self.front_end, self.step) @ reduction
+
+        return Beside(texture, Blocks(encode, BLOCK, batch))
 
     def stream(self) -> Stream:
         """The same from the front end's log-mel."""

@@ -2,15 +2,17 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 
 from kcat import jobs
 from kcat.core.arrays import Floats, Ints, softmax
 from kcat.core.corpus import Span
+from kcat.features.pretrained.encoder import Encoder
 from kcat.features.texture.filters import Filters
 from kcat.model.texture import ClipHead
 from kcat.scorers.ridge import Embedding, Ridge
@@ -19,11 +21,15 @@ from kcat.train.texture.acoustics import Acoustics
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
+
 _WINDOW, _SCENE_WINDOW = 2_000, 500
 _ROWS, _FRAMES = 5_000, 2_500_000
 """The most that the classifier takes. They bound the time, and the model at about 9 MB."""
 _SHARES = 0.6, 0.4
 """Of the statistics and of the filters, in the distance between two clips."""
+_ENCODER_SHARES = 0.33, 0.22, 0.45
+"""The same, and of an encoder."""
 _RECIPES = (
     (Acoustics.narrow,),
     (Acoustics.reverberate, Acoustics.colour),
@@ -60,7 +66,9 @@ def train_clips(examples: Examples, filters: Filters, seed: int) -> tuple[ClipHe
     windows = windows_of(examples, rng)
     if len(windows) == _ROWS:
         log.info("The clip classifier takes a sample of %d clips or windows", _ROWS)
-    rows, sources = _rows(examples, filters, windows, seed)
+    vectors, sources = _rows(examples, filters.vector, windows, seed)
+    rows, shares = np.array(vectors), _ENCODER_SHARES if filters.encoder else _SHARES
+    del vectors
     families = [
         [len(block) for block in own] for own in filters.describe(examples.read(windows[0][1]))
     ]
@@ -70,7 +78,7 @@ def train_clips(examples: Examples, filters: Filters, seed: int) -> tuple[ClipHe
     groups = np.unique([item.group for item, _ in windows], return_inverse=True)[1]
     targets = np.eye(len(classes))[truth[sources]] - 1 / len(classes)
     ridge, scores = Ridge.fit(
-        Embedding.fit(rows, families, _SHARES, rng), rows, targets, groups[sources]
+        Embedding.fit(rows, families, shares, rng), rows, targets, groups[sources]
     )
 
     # Without its group, a class may have too few examples left to speak for the whole model.
@@ -94,29 +102,39 @@ def train_clips(examples: Examples, filters: Filters, seed: int) -> tuple[ClipHe
     ]
 
 
+def encode_clips(examples: Examples, encoder: Encoder, seed: int) -> dict[str, Floats]:
+    """The encoder's part of the rows that `train_clips` would make, by its key."""
+
+    def encode(log_mel: Floats) -> tuple[str, Floats]:
+        return encoder.key(log_mel), encoder.describe(log_mel, examples.archive.front_end)
+
+    windows = windows_of(examples, seeded(seed, "clips"))
+    return dict(_rows(examples, encode, windows, seed)[0])
+
+
 def _rows(
-    examples: Examples, filters: Filters, windows: Sequence[Window], seed: int
-) -> tuple[Floats, Ints]:
-    """The windows' vectors, then those of their changed copies; and the window of each row."""
+    examples: Examples, describe: Callable[[Floats], T], windows: Sequence[Window], seed: int
+) -> tuple[list[T], Ints]:
+    """The windows described, then their changed copies; and the window of each row."""
     count, frames = len(windows), sum(stretch.length for _, stretch in windows)
     room = max(0, min(_ROWS, _FRAMES * count // frames) - count)
     copies = seeded(seed, "copies").permutation(count * len(_RECIPES))[:room] + count
     numbers = [*range(count), *sorted(copies.tolist())]
 
-    def row(number: int) -> Floats:
-        log_mel = examples.read(windows[number % count][1])
-        if number >= count:
-            acoustics = Acoustics(examples.archive.front_end, seeded(seed, f"copy {number}"))
+    def row(number: int) -> T:
+        copy, stretch = number // count, windows[number % count][1]
+        log_mel = examples.read(stretch)
+        if copy:  # the same in every fold that has the window
+            name = f"copy {copy} of {examples.archive.ids[stretch.recording]} {stretch.start}"
+            acoustics = Acoustics(examples.archive.front_end, seeded(seed, name))
             power = np.exp(log_mel - log_mel.max())
-            for change in _RECIPES[number // count - 1]:
+            for change in _RECIPES[copy - 1]:
                 power = change(acoustics, power)
             log_mel = np.log(power + np.float32(1e-30))
-        return filters.vector(log_mel)
+        return describe(log_mel)
 
-    batches = jobs.run(
-        lambda own: np.array(list(map(row, own))), jobs.batches(numbers), "Describing clips"
-    )
-    return np.concatenate(batches), np.array(numbers) % count
+    batches = jobs.run(lambda own: list(map(row, own)), jobs.batches(numbers), "Describing clips")
+    return [own for batch in batches for own in batch], np.array(numbers) % count
 
 
 def _sharpness(scores: Floats, truth: Ints) -> float:

@@ -59,7 +59,7 @@ def _member(
 
     def draw(mixer: Mixer) -> tuple[Floats, Floats]:
         power, targets = mixer.scene()
-        return whole(filters.power_stream(), power), targets
+        return whole(filters.power_stream(batch=STEPS), power), targets
 
     with progress.task("Training an event network", count + updates) as advance:
         scenes, targets = (np.empty((count, *own.shape), np.float32) for own in draw(mixer))

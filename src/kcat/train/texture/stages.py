@@ -2,16 +2,19 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from kcat import jobs
 from kcat.core.corpus import OTHERS, Span
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError
+from kcat.features.pretrained.encoder import Encoder, reduction
 from kcat.features.texture import clip, steps
 from kcat.features.texture.filters import Filters
 from kcat.features.texture.patches import Bank
 from kcat.model.texture import TextureModel
 from kcat.train.examples import Examples, seeded
-from kcat.train.texture.clips import train_clips, windows_of
+from kcat.train.texture.clips import encode_clips, train_clips, windows_of
 from kcat.train.texture.events import train_events
 from kcat.train.texture.mixer import Mixer, events_in
 
@@ -19,7 +22,9 @@ _CLIPS, _SCENES = 600, 60
 """The most that patches are drawn from."""
 
 
-def learn_filters(examples: Examples, seed: int, *, continuous: bool = True) -> Filters:
+def learn_filters(
+    examples: Examples, seed: int, *, continuous: bool = True, encoder: Encoder | None = None
+) -> Filters:
     """The labels only set the time scale, and what goes into the mixtures."""
     examples, rng = _by_class(examples), seeded(seed, "filters")
     windows = windows_of(examples, rng)
@@ -33,18 +38,23 @@ def learn_filters(examples: Examples, seed: int, *, continuous: bool = True) -> 
     ]
     sounds = [item for item in examples.items if item.variant != OTHERS]
     count, step = len(plans), steps.step_for([e.length for item in sounds for e in events_in(item)])
+    front_end, reducing = examples.archive.front_end, None
     if continuous and not examples.scenes:
         mixer = Mixer(examples, examples.items, step, rng)
-        floored = (steps.floored(mixer.scene()[0], step) for _ in range(_SCENES))
+        powers = [mixer.scene()[0] for _ in range(_SCENES)]
+        floored = (steps.floored(power, step) for power in powers)
         scenes = tuple(own.reshape(-1, own.shape[2]) for own in floored)
         plans += [(patch, scenes, steps.FILTERS, True) for patch in steps.patches(step)]
+        if encoder:
+            states = (encoder.steps(power, front_end, step) for power in powers)
+            reducing = jobs.once(lambda: reduction(np.concatenate(list(states))))
 
     def learn(at: int) -> Bank:
         patch, spectrograms, size, signed = plans[at]
         return Bank.learn(patch, spectrograms, size, seeded(seed, f"bank {at}"), signed=signed)
 
     banks = tuple(jobs.run(learn, range(len(plans)), "Learning filters"))
-    return Filters(examples.archive.front_end, step, banks[:count], banks[count:])
+    return Filters(front_end, step, banks[:count], banks[count:], encoder, reducing)
 
 
 def train_texture(
@@ -58,10 +68,16 @@ def train_texture(
     filters.front_end.require(front_end, str(examples.archive.path))
     events = train_events(examples, filters, seed) if filters.for_events else None
     clips, held_out = train_clips(examples, filters, seed)
+    system = "pretrained" if filters.encoder else "texture"
     model = TextureModel(
-        "texture", front_end, examples.dictionary, filters, clips, events, examples.scenes
+        system, front_end, examples.dictionary, filters, clips, events, examples.scenes
     )
     return model, held_out
+
+
+def describe_ahead(examples: Examples, encoder: Encoder, seed: int) -> None:
+    """Run the encoder once for several models, each of which is to learn some of the examples."""
+    encoder.known.update(encode_clips(_by_class(examples), encoder, seed))
 
 
 def _by_class(examples: Examples) -> Examples:
