@@ -122,7 +122,9 @@ def _with_search(head: EventHead, scores: Floats, truth: Bools) -> EventHead:
         counts = count_events(reference, found, collar=2, onset_only=True)
         return counts.foverlap + counts.event_f1
 
-    threshold, penalty = max(product(_THRESHOLDS.tolist(), _PENALTIES), key=merit)
+    # Of the settings that do about equally well, the wariest raises the fewest false alarms.
+    merits = {setting: merit(setting) for setting in product(_THRESHOLDS.tolist(), _PENALTIES)}
+    threshold, penalty = max(s for s, own in merits.items() if own >= max(merits.values()) - 0.005)
     return replace(head, threshold=threshold, penalty=penalty)
 
 

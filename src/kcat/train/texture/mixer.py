@@ -68,7 +68,7 @@ class Mixer:
         placed, squares = [labels], power * power
         snr = rng.uniform(0, 25) + rng.uniform(0, 30) * (rng.random() < 0.15)
         # The mean steps between the events of each track. Some scenes are the background alone.
-        for pause in (16, 32) if rng.random() > 0.15 else ():
+        for pause in (16, 32) if rng.random() > 0.07 else ():
             if rng.random() < (0.85 if len(labels) else 0.1):
                 continue
             at = int(rng.uniform(-20, 20) * step)
