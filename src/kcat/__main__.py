@@ -1,5 +1,7 @@
 """The entry point of the `kcat` command."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -14,6 +16,10 @@ def main() -> None:
     # Once glibc has freed a block this large, it keeps smaller ones for reuse, and numpy's
     # temporaries no longer cost a page fault for every 4 kB.
     bytes(31 << 20)
+    # Modules and tables are many objects and no garbage. Searching them for cycles as they load,
+    # and again at exit, took a quarter of a short run.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
 
     from kcat.cli import app
