@@ -20,6 +20,8 @@ from kcat.search.viterbi import Viterbi
 
 _PAUSE_WEIGHT = math.log(0.01)
 """Of entering the pause, and of the pause in every state that scores a clip."""
+SCENE_DOUBT = 6.0
+"""The most that one frame can say against a scene in a stream, however strange the frame is."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +91,9 @@ class HmmModel(Model):
         return _Judge(self)
 
     def scorer(self) -> Stream:
+        return Chain(self.likelihoods(), Overlap(_bounded)) if self.scenes else self.likelihoods()
+
+    def likelihoods(self) -> Stream:
         return Overlap(self.score, block=max(64, 500_000 // len(self._state_classes)))
 
     def score(self, frames: Floats) -> Floats:
@@ -162,6 +167,10 @@ class HmmModel(Model):
         return order, np.flatnonzero(np.diff(self._state_classes[order], prepend=-1))
 
 
+def _bounded(scores: Floats) -> Floats:
+    return np.asarray(np.maximum(scores - scores.max(axis=1, keepdims=True), -SCENE_DOUBT))
+
+
 class _Judge:
     """Each variant's best path through the clip, as a log-likelihood for the mean frame."""
 
@@ -170,7 +179,7 @@ class _Judge:
         self._search = Viterbi(model.clip_graph)
 
     def push(self, frames: Floats) -> None:
-        for scores in self._model.scorer().push(frames):
+        for scores in self._model.likelihoods().push(frames):
             if self._model.pause:  # silence then speaks for no variant
                 scores = np.maximum(scores, scores[:, -1:] + _PAUSE_WEIGHT)
             self._search.push(scores)

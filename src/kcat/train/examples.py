@@ -140,6 +140,11 @@ class Examples:
             grouped[item.variant].append(item)
         return {name: tuple(items) for name, items in grouped.items()}
 
+    def steady(self, seconds: float) -> float:
+        """The frames that a change of scene must outweigh: fewer, where the examples are short."""
+        typical = float(np.median([item.whole.length for item in self.items]))
+        return min(seconds / self.archive.front_end.period, typical / 3)
+
     def require_solo(self) -> None:
         """For models that hear one class at a time: say what overlap costs them."""
         solo = {item.variant for item in self.items if item.parts}

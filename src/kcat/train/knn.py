@@ -34,7 +34,6 @@ def train_knn(examples: Examples, system: str, settings: Settings, known: Window
     # A trace of the overall variance keeps the values on which each class agrees with itself.
     covariance = within.T @ within / len(within) + 1e-4 * np.diag(points.var(axis=0))
     white = whitener(covariance).astype(np.float32)
-    typical = float(np.median([item.whole.length for item in examples.items]))
     return KnnModel(
         system,
         examples.archive.front_end,
@@ -45,7 +44,7 @@ def train_knn(examples: Examples, system: str, settings: Settings, known: Window
         white,
         (points - centre) @ white.T,
         np.arange(len(by_variant)).repeat([len(own) for own in by_variant]),
-        penalty=min(_STEADY / period, typical / 3) / window,
+        penalty=examples.steady(_STEADY) / window,
         transform=examples.transform,
     )
 

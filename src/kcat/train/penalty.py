@@ -9,7 +9,7 @@ from kcat.core.arrays import Floats
 from kcat.core.corpus import Event
 from kcat.metrics.events import count_events
 from kcat.model.base import Decoding
-from kcat.model.hmm import HmmModel
+from kcat.model.hmm import SCENE_DOUBT, HmmModel
 from kcat.recognize.events import Decoder, Search
 from kcat.train.examples import Examples, Stretch, seeded
 
@@ -21,14 +21,19 @@ _SCORES = 4_000_000
 _SECONDS = 30.0
 """The most that it takes of one example."""
 _SLACK = 0.01
+_STEADY = 2.0
+"""Seconds of the clearest frames that a change of scene must outweigh."""
 
 
 def with_fitted_penalty(model: HmmModel, examples: Examples, seed: int) -> HmmModel:
     """Decode training examples, put end to end, with each of a range of penalties.
 
     Sounds that a model has not heard flicker more between classes than these do, so of the
-    penalties that do about equally well, the highest wins.
+    penalties that do about equally well, the highest wins. Scenes need no trial: their frames say
+    only so much, and the penalty sets how long a stray sound may last.
     """
+    if model.scenes:
+        return replace(model, penalty=SCENE_DOUBT * examples.steady(_STEADY))
     scores, reference = _trial(model, examples, seed)
     duration = len(scores) * model.front_end.period
     collar = min(0.2, 0.25 * float(np.median([e.offset - e.onset for e in reference])))
