@@ -13,6 +13,9 @@ while (($#)); do
     usage && exit
   elif [[ $1 != --* || " $options" != *" $name "* ]]; then
     refuse "unknown option '$1'"
+  elif [[ $(declare -p "$name") == "declare -a"* ]]; then # an option that may be repeated
+    [[ ${2-} ]] || refuse "$1 needs a value"
+    eval "$name+=(\"\$2\")" && shift 2
   elif [[ ${!name} == false || ${!name} == true ]]; then
     declare "$name=true" && shift
   else
