@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from kcat import jobs
 from kcat.core.corpus import Span
 from kcat.features import catalogue
 from kcat.features.pretrained.encoder import DEFAULT, Encoder
@@ -75,8 +77,8 @@ class Trainer:
             return train_texture(examples, filters, settings.seed)
         examples.require_solo()
         if system.transform:
-            transform = ESTIMATORS[system.transform](examples, system.context, settings)
-            examples = examples.through(transform)
+            estimate = partial(ESTIMATORS[system.transform], examples, system.context, settings)
+            examples = examples.through(jobs.once(estimate))
         if system.classifier == "knn":
             return train_knn(examples, system.name, settings, self.known), None
         model = train_hmms(examples, system.classifier, settings, self.known)

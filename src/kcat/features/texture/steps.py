@@ -7,10 +7,15 @@ import numpy as np
 
 from kcat.core.arrays import Floats, averager, pad_rows, trailing
 from kcat.core.stream import Chain, Overlap, Stream
+from kcat.features.mel import level_of_bands
 from kcat.features.texture.patches import Bank, Patch
 
 FILTERS = 128
 
+FULL_SCALE = 9.0
+"""The level in dB of the mean band, for white noise with a variance of 1."""
+_LOUDNESS = np.arange(-65, -25, 5, dtype=np.float32)
+"""In dB of full scale."""
 _SILENCE = 7e-10
 """Added to every band's power: a little more than the rounding of 16-bit audio."""
 _RANGE = 1e-6
@@ -78,4 +83,6 @@ def _in_context(local: Floats) -> Floats:
     rise = np.arcsinh(np.diff(mean, axis=0, prepend=mean[:1]))
     fine = [own @ averager(BANDS, 32) for own in (shape, above_background)]
     coarse = [own @ averager(BANDS, 16) for own in (below_peak, crest, np.sqrt(flux), rise)]
-    return np.hstack([*fine, *coarse, responses])
+    # The one thing that gain changes: a sound that never began is a noise floor if it is faint.
+    decibels = level_of_bands(mean)[:, None] - FULL_SCALE
+    return np.hstack([*fine, *coarse, np.tanh((decibels - _LOUDNESS) / 10), responses])

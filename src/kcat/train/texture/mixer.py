@@ -10,7 +10,8 @@ import numpy as np
 
 from kcat.core.arrays import Floats, Ints, joined
 from kcat.core.corpus import OTHERS
-from kcat.train.examples import Example, Examples, Stretch
+from kcat.features.texture.steps import FULL_SCALE
+from kcat.train.examples import Example, Examples, Stretch, pauses_of
 from kcat.train.texture.acoustics import Acoustics, normalised
 
 T = TypeVar("T")
@@ -23,6 +24,8 @@ _EVENT_FRAMES, _BED_FRAMES = 500_000, 200_000
 """Kept in memory. A larger corpus is sampled."""
 _PAUSE = 150
 """Frames of quiet in a clip that part two events."""
+_ROOMS, _FLOORS = (-70, -25), (-75, -40)
+"""The dB of full scale that a recorded and a synthetic background may have."""
 _LONG = 100
 """Frames above which an event may be cut short or kept going. A note stays whole."""
 
@@ -60,11 +63,16 @@ class Mixer:
             self._load(own, _EVENT_FRAMES // len(by_class)) for own in by_class.values()
         ]
         self._beds = self._load(_backgrounds(items), _BED_FRAMES)
+        # With no background to learn from, the pauses in clips show the microphone's own noise.
+        pauses = [] if self._beds else self._load(pauses_of(items), _BED_FRAMES)
+        self._colours = [np.median(pause.power, axis=0) for pause in pauses]
 
     def scene(self) -> tuple[Floats, Floats]:
         """Mel power, and each class's share of each step."""
         rng, step, frames = self._rng, self._step, STEPS * self._step
-        power, labels = self._bed(frames)
+        recorded = bool(self._beds) and rng.random() < 0.7
+        power, labels = self._recorded_bed(frames) if recorded else self._noise_floor(frames)
+        gain = 10 ** ((FULL_SCALE + rng.uniform(*(_ROOMS if recorded else _FLOORS))) / 10)
         placed, squares = [labels], power * power
         snr = rng.uniform(0, 25) + rng.uniform(0, 30) * (rng.random() < 0.15)
         # The mean steps between the events of each track. Some scenes are the background alone.
@@ -87,7 +95,7 @@ class Mixer:
         power += cross * (self._acoustics.hiss(frames) - 1)
         if rng.random() < 0.25:
             power = self._acoustics.narrow(power)
-        return 1e-3 * np.maximum(power, 0), self._targets(np.concatenate(placed))
+        return gain * np.maximum(power, 0), self._targets(np.concatenate(placed))
 
     def _targets(self, labels: Ints) -> Floats:
         targets = np.zeros((STEPS * self._step, len(self.classes)), np.float32)
@@ -96,17 +104,23 @@ class Mixer:
             targets[start:stop, column] = 1
         return np.asarray(targets.reshape(STEPS, self._step, -1).mean(axis=1))
 
-    def _bed(self, frames: int) -> Sound:
-        rng = self._rng
-        if self._beds and rng.random() < 0.7:
-            bed = self._pick(self._beds)
-            power, labels = self._varied(bed, int(rng.integers(len(bed.power))), 1.2 * frames)
-            power, labels = power[:frames], labels[labels[:, 0] < frames]
-            if rng.random() < 0.3:
-                power += self._acoustics.noise(frames) * 10 ** rng.uniform(-3, 0)
-            return Sound(power, labels)
+    def _recorded_bed(self, frames: int) -> Sound:
+        rng, bed = self._rng, self._pick(self._beds)
+        power, labels = self._varied(bed, int(rng.integers(len(bed.power))), 1.2 * frames)
+        power, labels = power[:frames], labels[labels[:, 0] < frames]
+        if rng.random() < 0.3:
+            power += self._acoustics.noise(frames) * 10 ** rng.uniform(-3, 0)
+        return Sound(power, labels)
+
+    def _noise_floor(self, frames: int) -> Sound:
+        rng, acoustics = self._rng, self._acoustics
+        if self._colours and rng.random() < 0.4:
+            colour = acoustics.colour(self._pick(self._colours)[None], decibels=2)
+            power = normalised(colour) * acoustics.hiss(frames)
+        else:
+            power = acoustics.noise(frames)
         level = 1 if rng.random() < 0.8 else 10 ** rng.uniform(-10, -3)  # down to silence
-        return Sound(level * self._acoustics.noise(frames), np.empty((0, 3), int))
+        return Sound(level * power, np.empty((0, 3), int))
 
     def _event(self) -> Sound:
         """Of any class alike."""
@@ -149,14 +163,11 @@ class Mixer:
 
 
 def _backgrounds(items: Sequence[Example]) -> list[Stretch]:
-    """`others`, and timed recordings with their events; or else the long pauses in clips."""
+    """`others`, and timed recordings with their events."""
     spans: list[Stretch] = []
     for stretch in sorted(item.whole for item in items if item.timed or item.variant == OTHERS):
         if spans and spans[-1].recording == stretch.recording and stretch.start <= spans[-1].stop:
             spans[-1] = spans[-1]._replace(stop=max(spans[-1].stop, stretch.stop))
         else:
             spans.append(stretch)
-    margin = _PAUSE // 3  # in which a sound dies away
-    pauses = (p for item in items for p in item.pauses if p.length > 2 * _PAUSE)
-    spans = spans or [Stretch(r, start + margin, stop - margin) for r, start, stop in pauses]
     return [piece for stretch in spans for piece in stretch.pieces(_PIECE)]
