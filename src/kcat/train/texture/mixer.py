@@ -79,7 +79,7 @@ class Mixer:
         for pause in (16, 32) if rng.random() > 0.07 else ():
             if rng.random() < (0.85 if len(labels) else 0.1):
                 continue
-            at = int(rng.uniform(-20, 20) * step)
+            at = int((rng.exponential(pause) - 3) * step)  # few streams begin amid an event
             while at < frames:
                 event = self._event()
                 part = event.power[max(-at, 0) : frames - at] * 10 ** (
