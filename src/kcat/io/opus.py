@@ -17,7 +17,13 @@ class OpusEncoder:
     def __init__(self, bit_rate: int) -> None:
         self._file = BytesIO()
         self._container = av.open(self._file, "w", "ogg", container_options={"fflags": "bitexact"})
-        options = {"b": str(bit_rate), "vbr": "constrained", "compression_level": "2"}
+        # "lowdelay" rules out the speech coder, which is slow and made for another kind of sound.
+        options = {
+            "b": str(bit_rate),
+            "vbr": "constrained",
+            "application": "lowdelay",
+            "compression_level": "2",
+        }
         self._stream = self._container.add_stream("libopus", RATE, options, layout="mono")
 
     def push(self, samples: Floats) -> None:

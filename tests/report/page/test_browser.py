@@ -41,12 +41,22 @@ def test_a_click_on_a_cell_plays_its_clips_in_turn(page):
 
 
 def test_the_timeline_plays_from_a_click(page):
-    page.click(".zoom:last-child")
-    assert page.value("document.querySelector('.strip').style.width") == "200%"
     page.value(f"{AUDIO}.onplaying = (event) => (window.began = event.target.currentTime)")
     page.click(".lane .reference:nth-of-type(2)")  # the beep from 4 to 5 s
     page.wait("window.began !== undefined")
     assert 4.45 < page.value("window.began") <= 5.01
+
+
+def test_zooming_keeps_the_playhead_in_place(page):
+    def box(selector):
+        return page.value(f"document.querySelector('{selector}').getBoundingClientRect()")
+
+    page.click(".strip")
+    page.value("player.stop()")
+    strip, playhead = box(".strip"), box(".playhead")
+    page.click(".zoom:last-child")
+    assert box(".strip")["width"] == pytest.approx(2 * strip["width"])
+    assert box(".playhead")["x"] == pytest.approx(playhead["x"], abs=3)
 
 
 def test_choosing_a_system_redraws_its_matrix(page):

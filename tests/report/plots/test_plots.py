@@ -89,6 +89,14 @@ def test_a_filter_is_laid_out_as_the_transform_applies_it(kcat, toy_clips, tmp_p
     assert "1 kHz" in texts(tmp_path / "ica.svg")
 
 
+def test_texture_filters_come_in_a_bank_for_each_patch(kcat, toy_clips, tmp_path):
+    feats, filters = tmp_path / "texture.h5", tmp_path / "filters.h5"
+    kcat("extract-feats", toy_clips, feats, "--type", "texture")
+    kcat("learn-filters", feats, filters, "--scenes")
+    banks = banks_of(filters)
+    assert banks and all(f": {bank.filters.shape[1]} bands" in bank.title for bank in banks)
+
+
 def test_the_sweep_equals_decoding_and_scoring(kcat, toy_model, labelled, tmp_path):
     model, found = load_model(toy_model()), tmp_path / "hyp.tsv"
     feed = Feed.open([labelled], model.front_end)

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 LONGEST_CLIP = 30.0
 """Seconds of a clip that the page plays."""
-_BIT_RATES = 48_000, 32_000, 24_000, 16_000
+_BIT_RATES = 48_000, 32_000, 24_000, 20_000, 16_000
 _WRAPPING = 60
 """Bytes of JSON around one sound."""
 

@@ -21,7 +21,8 @@ def draw_confusion(figure: Figure, result: ClipResult, *, percent: bool = False)
     shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
 
     side = min(max(3.2, min(_CELL * size, 7.2), 0.2 * size), _LARGEST)
-    points = min(9.0, 0.5 * 72 * side / size)
+    cell = 72 * side / size
+    points = min(9.0, cell / 2)
     named = range(0, size, -(-size // 150))  # beyond that many, names would overlap
     names = [short(labels[at]) for at in named]
     margin = 0.07 * max(map(len, names))
@@ -46,7 +47,7 @@ def draw_confusion(figure: Figure, result: ClipResult, *, percent: bool = False)
         for row, column in np.argwhere(counts):
             value = 100 * shares[row, column] if percent else counts[row, column]
             text, ink = f"{value:.0f}", "white" if shares[row, column] > 0.6 else INK
-            fitting = points * min(1, 2.6 / len(text))
+            fitting = min(points, 1.3 * cell / len(text))
             axes.text(column, row, text, ha="center", va="center", size=fitting, color=ink)
         borders = np.arange(size + 1) - 0.5
         axes.hlines(borders, -0.5, size - 0.5, RULE, linewidth=0.5)

@@ -62,17 +62,14 @@ function confusionPart({ systems, matrices, clips }) {
           el("span.figure", { title: "Confidence" }, confidence?.toFixed(2)),
         ),
       );
+      const order = count > 1 ? ", the most confident first" : "";
       const unlisted = members.length < count ? `; ${members.length} listed` : "";
       player.stop();
       mark(at);
       panel.replaceChildren(
         el("button.back", { onclick: overview }, "← Commonest mistakes"),
         el("h4", {}, phrase(row, column)),
-        el(
-          "p.help",
-          {},
-          `${count} of ${counted(totals[row], "clip")}, the most confident first${unlisted}`,
-        ),
+        el("p.help", {}, `${count} of ${counted(totals[row], "clip")}${order}${unlisted}`),
         el("ol", {}, items),
       );
       panel.scrollIntoView({ block: "nearest" });

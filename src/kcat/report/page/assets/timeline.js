@@ -86,6 +86,7 @@ function timeline({ name, duration, picture, sound, tracks }) {
     legend,
     zoomers,
   );
+  const node = el("div.timeline", {}, transport, gutter, view);
 
   /** Lays one system's events over the reference's. */
   function compare(system, systemName) {
@@ -103,6 +104,7 @@ function timeline({ name, duration, picture, sound, tracks }) {
         rows.get(label).append(el(`span.${kind}`, { title, vars }));
       }
     }
+    node.classList.toggle("crowded", labels.length > 24);
     lanes.replaceChildren(...rows.values());
     names.replaceChildren(...labels.map((label) => el("div.lane.name", { title: label }, label)));
     const keys = [
@@ -195,5 +197,5 @@ function timeline({ name, duration, picture, sound, tracks }) {
   view.addEventListener("wheel", wheel, { passive: false });
   new ResizeObserver(drawRuler).observe(strip);
   moveTo(0);
-  return { node: el("div.timeline", {}, transport, gutter, view), compare };
+  return { node, compare };
 }
