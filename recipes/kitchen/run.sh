@@ -29,7 +29,7 @@ if $all; then
     echo "To include the pretrained system, run bin/setup pretrained first." >&2
   fi
 fi
-thesis=("${main[@]}" ${bic[@]+"${bic[@]}"})
+thesis=("${main[@]}" ${bic[@]+"${bic[@]}"}) clips=("${main[@]}" "${beyond[@]}")
 train=$out/db/train.tsv test=$out/db/test.tsv words=(--dict "$out/db/dict.tsv")
 
 # The archive that an experiment's model takes.
@@ -89,7 +89,8 @@ if stage 6 "train the systems beyond the thesis"; then
     case ${exp##*/} in
       texture)
         kcat learn-filters "$(feats "$exp")" "$exp/filters.h5" --labels "$train"
-        kcat train-texture "$(feats "$exp")" "$train" "$exp/filters.h5" "$exp/model.h5" "${words[@]}"
+        kcat train-texture "$(feats "$exp")" "$train" "$exp/filters.h5" "$exp/model.h5" \
+          "${words[@]}" --held-out "$exp/held-out.tsv"
         ;;
       *-variants)
         kcat find-variants "$train" "$exp/db" "${words[@]}"
@@ -114,7 +115,6 @@ if stage 8 "score"; then
 fi
 
 if stage 9 "compare"; then
-  clips=("${main[@]}" "${beyond[@]}")
   {
     echo "$note"
     if $all; then
@@ -124,6 +124,7 @@ if stage 9 "compare"; then
       kcat info "${bic[@]/%//model.h5}" | grep -E '^(system|gaussians)' | paste - -
       printf '\nSignificance, with BIC (tables 4.6, 4.10 to 4.15)\n'
       for pattern in 'gmm-*' '???2-*' '???3-*' '???4-*' '*-base' '*-ica1' '*-ica7'; do
+        # shellcheck disable=SC2086
         kcat sigtest "$test" "$out"/bic/$pattern/hyp.tsv "${words[@]}"
         echo
       done
@@ -135,11 +136,11 @@ if stage 9 "compare"; then
   } | tee "$out/results.txt"
 fi
 
+heard=("$out"/15/{gmm,erg3}-{base,ica7}) && all_heard=("${heard[@]}" "$out/beyond/texture")
+source=${recordings:-SIMULATED mixtures of the test clips} recordings=${recordings:-$out/mixes}
+
 if stage 10 "continuous recognition"; then
-  heard=("$out"/15/{gmm,erg3}-{base,ica7}) && all_heard=("${heard[@]}" "$out/beyond/texture")
-  source=$recordings
-  if [[ -z $recordings ]]; then
-    recordings=$out/mixes source="SIMULATED mixtures of the test clips"
+  if [[ $recordings == "$out/mixes" ]]; then
     kcat mix "$test" "$recordings" --count 8
   fi
   for exp in "${all_heard[@]}"; do
@@ -155,4 +156,16 @@ if stage 10 "continuous recognition"; then
     echo
     kcat sigtest "$recordings" "${all_heard[@]/%//events.tsv}" "${words[@]}"
   } | tee "$out/events.txt"
+fi
+
+if stage 11 "see and hear the results"; then
+  texture=$out/beyond/texture events=("${all_heard[@]/%//events.tsv}")
+  kcat plot filters "$out/feats/ica7.h5" -o "$out/plots/ica7.png" --note "$note"
+  kcat plot confusion "$test" "$texture/hyp.tsv" "${words[@]}" -o "$out/plots/confusion.png" \
+    --note "$note"
+  kcat report "$test" "${clips[@]/%//hyp.tsv}" "${words[@]}" -o "$out/report.html" \
+    --event-ref "$recordings" "${events[@]/#/--event-hyp=}" \
+    --suspects "$texture/held-out.tsv" --train "$train" \
+    --title "Kitchen sounds" --note "$note"$'\n'"Recordings: $source"
+  echo "Open $out/report.html in a browser." >&2
 fi
