@@ -63,7 +63,7 @@ ENCODER = _group(
     "The pretrained system",
     encoder=(
         str,
-        "the model's own; to train, openai/whisper-base",
+        "the model's own; to train, openai/whisper-small",
         "A Whisper model on the Hugging Face hub, or a folder with its model.safetensors.",
     ),
     device=(str, "cpu", "Where the encoder runs, such as cuda. A GPU takes one job."),

@@ -12,16 +12,18 @@ from kcat.core.arrays import Floats
 from kcat.core.errors import KcatError
 from kcat.core.frontend import FrontEnd
 from kcat.core.moments import Moments, principal_axes
+from kcat.features.mel import dct
 from kcat.features.pretrained import device, weights
 from kcat.features.pretrained.bands import whisper_input
+from kcat.features.texture.clip import sounding
 
 if TYPE_CHECKING:
     from kcat.features.pretrained.whisper import Whisper
 
-DEFAULT = "openai/whisper-base"
+DEFAULT = "openai/whisper-small"
 
-_CLIP_LAYERS, _EVENT_LAYERS = 4, 3
-"""The most that are run. Later layers cost as much, and know mostly speech."""
+_CLIP_LAYERS, _EVENT_LAYERS = 8, 3
+"""The most that are run. A layer costs more for events, which are learned from hours of scenes."""
 _PIECE = 1_000
 """The most frames of a clip that are heard at once."""
 BLOCK = 96
@@ -78,7 +80,7 @@ class Encoder:
         """A row for each layer: its mean state over a clip."""
         if (known := self.known.get(self.key(log_mel))) is not None:
             return known
-        inputs = whisper_input(np.exp(log_mel - log_mel.max()), front_end)
+        inputs = whisper_input(sounding(log_mel), front_end)
         pieces = np.array_split(inputs, -(-len(inputs) // _PIECE))
         states = [self.network.states(own[None], _CLIP_LAYERS)[0] for own in pieces]
         return np.asarray(np.concatenate(states).mean(axis=0))
@@ -98,4 +100,5 @@ def reduction(states: Floats) -> Floats:
     """The matrix that takes `Encoder.steps` to its leading principal components."""
     deviation = states.std(axis=0) + np.float32(1e-4)
     axes = principal_axes(Moments.of(states / deviation).covariance)[1][:_COLUMNS]
-    return np.asarray((axes / deviation).T, np.float32)
+    # A network standardises its columns. Rotated, the faint components stay faint when it does.
+    return np.asarray((dct(len(axes), len(axes)) @ axes / deviation).T, np.float32)

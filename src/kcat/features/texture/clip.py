@@ -26,16 +26,18 @@ _RIPPLES = [0, 1, 2, 3, 5, 8, 12, 18, 27, 40]
 """Where each band of cepstral coefficients starts."""
 
 
-def views(log_mel: Floats) -> tuple[Floats, Floats]:
-    """The spectrogram on a log scale, and each band against its own mean on a root scale.
-
-    The quiet part of an untrimmed take is left out.
-    """
+def sounding(log_mel: Floats) -> Floats:
+    """Mel power with a peak of 1, less the quiet part of an untrimmed take."""
     power = np.exp(log_mel - log_mel.max())
     energy = power.sum(axis=1)
     background = min(3 * np.quantile(energy, 0.2), 0.03 * energy.max())
     nearby = trailing(np.maximum, pad_rows(energy, 0, _NEAR), 2 * _NEAR + 1)[_NEAR:]
-    power = power[nearby >= max(1e-3 * energy.max(), background)]
+    return np.asarray(power[nearby >= max(1e-3 * energy.max(), background)])
+
+
+def views(log_mel: Floats) -> tuple[Floats, Floats]:
+    """What sounds on a log scale, and each band of it against its own mean on a root scale."""
+    power = sounding(log_mel)
     power = _at_least(power / power.mean(), 4)
     return np.log(power + 1e-4), ((power + 1e-6) / (power.mean(axis=0) + 1e-6)) ** 0.3 / 0.3
 

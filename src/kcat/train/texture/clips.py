@@ -2,10 +2,9 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 
@@ -20,8 +19,6 @@ from kcat.train.examples import Example, Examples, Stretch, seeded
 from kcat.train.texture.acoustics import Acoustics
 
 log = logging.getLogger(__name__)
-
-T = TypeVar("T")
 
 _WINDOW, _SCENE_WINDOW = 2_000, 500
 _ROWS, _FRAMES = 5_000, 2_500_000
@@ -66,9 +63,11 @@ def train_clips(examples: Examples, filters: Filters, seed: int) -> tuple[ClipHe
     windows = windows_of(examples, rng)
     if len(windows) == _ROWS:
         log.info("The clip classifier takes a sample of %d clips or windows", _ROWS)
-    vectors, sources = _rows(examples, filters.vector, windows, seed)
-    rows, shares = np.array(vectors), _ENCODER_SHARES if filters.encoder else _SHARES
-    del vectors
+    rows, sources = _rows(examples, replace(filters, encoder=None), windows, seed)
+    if filters.encoder:  # copies keep their original's states, which saves most of the time
+        states = np.array([own.ravel() for _, own in encoded(examples, filters.encoder, windows)])
+        rows = np.hstack([rows, states[sources]])
+    shares = _ENCODER_SHARES if filters.encoder else _SHARES
     families = [
         [len(block) for block in own] for own in filters.describe(examples.read(windows[0][1]))
     ]
@@ -102,39 +101,42 @@ def train_clips(examples: Examples, filters: Filters, seed: int) -> tuple[ClipHe
     ]
 
 
-def encode_clips(examples: Examples, encoder: Encoder, seed: int) -> dict[str, Floats]:
-    """The encoder's part of the rows that `train_clips` would make, by its key."""
+def encoded(
+    examples: Examples, encoder: Encoder, windows: Sequence[Window]
+) -> list[tuple[str, Floats]]:
+    """The encoder's key for each window, and its description."""
 
-    def encode(log_mel: Floats) -> tuple[str, Floats]:
+    def encode(window: Window) -> tuple[str, Floats]:
+        log_mel = examples.read(window[1])
         return encoder.key(log_mel), encoder.describe(log_mel, examples.archive.front_end)
 
-    windows = windows_of(examples, seeded(seed, "clips"))
-    return dict(_rows(examples, encode, windows, seed)[0])
+    batches = jobs.run(lambda own: list(map(encode, own)), jobs.batches(windows), "Encoding clips")
+    return [pair for batch in batches for pair in batch]
 
 
 def _rows(
-    examples: Examples, describe: Callable[[Floats], T], windows: Sequence[Window], seed: int
-) -> tuple[list[T], Ints]:
-    """The windows described, then their changed copies; and the window of each row."""
+    examples: Examples, filters: Filters, windows: Sequence[Window], seed: int
+) -> tuple[Floats, Ints]:
+    """The windows' vectors, then those of their changed copies; and the window of each row."""
     count, frames = len(windows), sum(stretch.length for _, stretch in windows)
     room = max(0, min(_ROWS, _FRAMES * count // frames) - count)
     copies = seeded(seed, "copies").permutation(count * len(_RECIPES))[:room] + count
     numbers = [*range(count), *sorted(copies.tolist())]
 
-    def row(number: int) -> T:
-        copy, stretch = number // count, windows[number % count][1]
-        log_mel = examples.read(stretch)
-        if copy:  # the same in every fold that has the window
-            name = f"copy {copy} of {examples.archive.ids[stretch.recording]} {stretch.start}"
-            acoustics = Acoustics(examples.archive.front_end, seeded(seed, name))
+    def row(number: int) -> Floats:
+        log_mel = examples.read(windows[number % count][1])
+        if number >= count:
+            acoustics = Acoustics(examples.archive.front_end, seeded(seed, f"copy {number}"))
             power = np.exp(log_mel - log_mel.max())
-            for change in _RECIPES[copy - 1]:
+            for change in _RECIPES[number // count - 1]:
                 power = change(acoustics, power)
             log_mel = np.log(power + np.float32(1e-30))
-        return describe(log_mel)
+        return filters.vector(log_mel)
 
-    batches = jobs.run(lambda own: list(map(row, own)), jobs.batches(numbers), "Describing clips")
-    return [own for batch in batches for own in batch], np.array(numbers) % count
+    batches = jobs.run(
+        lambda own: np.array(list(map(row, own))), jobs.batches(numbers), "Describing clips"
+    )
+    return np.concatenate(batches), np.array(numbers) % count
 
 
 def _sharpness(scores: Floats, truth: Ints) -> float:

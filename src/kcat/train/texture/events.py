@@ -24,6 +24,8 @@ from kcat.train.texture.mixer import STEPS, Mixer
 _NETWORKS = 2
 _SCENES, _UPDATES = 2_000, 3_500
 """For each network, at most. A small corpus takes as little as a fifth."""
+_ENCODED = 0.7
+"""The share of those scenes that is made where each must pass through an encoder."""
 _ENOUGH = 350
 """The examples that call for all of them."""
 _HELD_OUT = 1 / 8
@@ -55,6 +57,7 @@ def _member(
     items = [item for item in examples.items if item.group not in held]
     effort = np.clip(sum(item.variant != OTHERS for item in items) / _ENOUGH, 0.2, 1)
     count, updates = int(_SCENES * effort), int(_UPDATES * effort)
+    count = int(count * _ENCODED) if filters.encoder else count
     mixer = Mixer(examples, items, filters.step, rng)
 
     def draw(mixer: Mixer) -> tuple[Floats, Floats]:

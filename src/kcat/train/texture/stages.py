@@ -14,7 +14,7 @@ from kcat.features.texture.filters import Filters
 from kcat.features.texture.patches import Bank
 from kcat.model.texture import TextureModel
 from kcat.train.examples import Examples, seeded
-from kcat.train.texture.clips import encode_clips, train_clips, windows_of
+from kcat.train.texture.clips import encoded, train_clips, windows_of
 from kcat.train.texture.events import train_events
 from kcat.train.texture.mixer import Mixer, events_in
 
@@ -77,7 +77,8 @@ def train_texture(
 
 def describe_ahead(examples: Examples, encoder: Encoder, seed: int) -> None:
     """Run the encoder once for several models, each of which is to learn some of the examples."""
-    encoder.known.update(encode_clips(_by_class(examples), encoder, seed))
+    examples = _by_class(examples)
+    encoder.known.update(encoded(examples, encoder, windows_of(examples, seeded(seed, "clips"))))
 
 
 def _by_class(examples: Examples) -> Examples:
