@@ -6,7 +6,7 @@ setup:
 	@bin/setup dev
 
 test: setup
-	$(VENV)/pytest -q -n 2
+	$(VENV)/pytest -q -n 2 --dist loadfile
 
 # Downloads whisper-tiny. transformers is the tests' oracle.
 test-pretrained: setup

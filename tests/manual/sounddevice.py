@@ -1,0 +1,33 @@
+"""A microphone that plays `breakfast.wav` at once, and then presses Ctrl-C."""
+
+import os
+import signal
+from types import SimpleNamespace
+
+import soundfile
+
+SAMPLES, RATE = soundfile.read("breakfast.wav", dtype="float32", always_2d=True)
+
+
+class PortAudioError(Exception):
+    pass
+
+
+def query_devices(device, kind):
+    return {"default_samplerate": RATE, "max_input_channels": 1}
+
+
+class InputStream:
+    active = True
+
+    def __init__(self, callback, **settings):
+        self.callback = callback
+
+    def __enter__(self):
+        time, status = SimpleNamespace(inputBufferAdcTime=1), SimpleNamespace(input_overflow=False)
+        self.callback(SAMPLES, len(SAMPLES), time, status)
+        os.kill(os.getpid(), signal.SIGINT)
+        return self
+
+    def __exit__(self, *error):
+        pass
