@@ -25,7 +25,7 @@ def runs(mask: Bools) -> Ints:
 
 def pad_rows(rows: Floats, before: int, after: int) -> Floats:
     """Repeat the first and the last row."""
-    return rows[np.clip(np.arange(-before, len(rows) + after), 0, len(rows) - 1)]
+    return rows.take(np.arange(-before, len(rows) + after), axis=0, mode="clip")
 
 
 def moving_mean(rows: Floats, reach: int) -> Floats:

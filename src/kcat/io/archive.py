@@ -75,10 +75,12 @@ class Archive:
             with hdf5.opened(self.path) as file:
                 return np.asarray(file["frames"][row : row + count])
         # The matrix is contiguous, so a plain read needs no HDF5 handle, which a fork would share.
-        address = self._address + 4 * row * self.dimension
-        return np.fromfile(self.path, "<f4", count * self.dimension, offset=address).reshape(
-            count, self.dimension
-        )
+        frames = np.empty((count, self.dimension), "<f4")
+        with self.path.open("rb") as raw:
+            raw.seek(self._address + 4 * row * self.dimension)
+            if raw.readinto(frames.data) < frames.nbytes:
+                raise KcatError(f"{self.path}: it was cut short while in use")
+        return frames
 
     def blocks(self, index: int) -> Iterator[Floats]:
         for start in range(0, self.lengths[index], _BLOCK):

@@ -80,9 +80,9 @@ class Search:
         """The events that have now certainly ended."""
         return [event for scores in self._scorer.push(frames) for event in self.advance(scores)]
 
-    def advance(self, scores: Floats) -> list[Event]:
-        """Like `push`, from what the model's scorer gave."""
-        support = self._model.posteriors(scores)
+    def advance(self, scores: Floats, posteriors: Floats | None = None) -> list[Event]:
+        """Like `push`, from what the model's scorer gave. Several searches may share posteriors."""
+        support = self._model.posteriors(scores) if posteriors is None else posteriors
         self.posteriors = support[-1]
         return self._events(search.push(scores, support) for search in self._searches)
 

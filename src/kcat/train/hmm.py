@@ -1,6 +1,7 @@
 """Training the GMM-HMM systems: the stages `kmeans-init` and `train-hmm`, a job a variant."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from kcat.model import topology
 from kcat.model.hmm import Hmm, HmmModel, HmmSet
 from kcat.model.topology import Topology
 from kcat.scorers.gmm import Mixtures, variance_floor
+from kcat.search import kernel
 from kcat.train.examples import Example, Examples, parts_of, pauses_of, seeded
 from kcat.train.hmm_init import initial_hmm
 from kcat.train.hmm_rounds import Frames, accumulate, train_rounds
@@ -40,6 +42,7 @@ def refine(model: HmmModel, examples: Examples, settings: Settings) -> tuple[Hmm
     if strangers := [name for name in examples.dictionary.variants if name not in first]:
         raise KcatError(f"the initial model has no HMM for {some(strangers)}; run kmeans-init")
     trainer = _Trainer(examples, settings)
+    _load_aligner(model.hmms.topologies)
     results = jobs.run(
         lambda name: trainer.train(name, first[name]), examples.dictionary.variants, "Training"
     )
@@ -68,6 +71,7 @@ def train_hmms(examples: Examples, shape: str, settings: Settings, known: Traine
     if not examples.scenes or examples.transform:
         known = {}
     new = {name: own for name, own in examples.by_variant.items() if own not in known}
+    _load_aligner([shape])
     hmms = jobs.run(lambda n: trainer.train(n, trainer.first(n, shape))[0], list(new), "Training")
     known.update(zip(new.values(), hmms, strict=True))
     return trainer.model([known[own] for own in examples.by_variant.values()], shape)
@@ -147,6 +151,12 @@ class _Trainer:
             parts.append(initial_hmm(examples, pauses, Topology(1), "4", floor, rng).mixtures)
         joined = Mixtures.join(parts)
         return replace(joined, offsets=joined.offsets[[0, -1]], weights=joined.weights / len(parts))
+
+
+def _load_aligner(shapes: Iterable[str]) -> None:
+    """Before the jobs fork, so that they and the penalty's trial do not each load it again."""
+    if set(shapes) != {"gmm"}:
+        kernel.compiled()
 
 
 def _log_priors(examples: Examples) -> Floats:

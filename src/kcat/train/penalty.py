@@ -35,12 +35,12 @@ def with_fitted_penalty(model: HmmModel, examples: Examples, seed: int) -> HmmMo
     if model.scenes:
         return replace(model, penalty=SCENE_DOUBT * examples.steady(_STEADY))
     scores, reference = _trial(model, examples, seed)
-    duration = len(scores) * model.front_end.period
+    posteriors, duration = model.posteriors(scores), len(scores) * model.front_end.period
     collar = min(0.2, 0.25 * float(np.median([e.offset - e.onset for e in reference])))
 
     def merit(penalty: float) -> float:
         search = Search(Decoder(model, Decoding(penalty=penalty)))
-        found = search.advance(scores) + search.flush(duration)
+        found = search.advance(scores, posteriors) + search.flush(duration)
         counts = count_events(reference, found, collar=collar)
         return (counts.foverlap + counts.event_f1) / 2
 
