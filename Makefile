@@ -1,6 +1,6 @@
 VENV := .venv/bin
 
-.PHONY: setup test test-pretrained slurm-test lint
+.PHONY: setup test test-pretrained slurm-test bench lint
 
 setup:
 	@bin/setup dev
@@ -17,6 +17,10 @@ test-pretrained: setup
 # Starts a private Slurm, so it needs Debian's slurm-wlm and munge.
 slurm-test: setup
 	$(VENV)/pytest -v -rP tests/cluster/on_slurm.py
+
+# kcat beside its peers: make bench [KALDI=DIR] [BENCH="mfcc gmm --scale 0.1"]. See docs/speed.md.
+bench: setup
+	$(VENV)/python benchmarks/peers.py $(BENCH)
 
 lint: setup
 	$(VENV)/ruff check .
