@@ -3,6 +3,7 @@ import pytest
 import toy
 from sklearn.neighbors import KNeighborsClassifier
 
+from kcat.core.stream import whole
 from kcat.io.archive import Archive
 from kcat.model.files import load_model
 from kcat.scorers.knn import summarise
@@ -114,3 +115,11 @@ def test_an_archive_serves_the_features_that_it_holds(kcat, toy_clips):
     run = "crossval", "--system", "gmm-zcr+var-bands+mfcc", "--rounds", 2, "--rate", toy.RATE
     assert kcat(*run, "all.h5").stdout == kcat(*run, toy_clips).stdout
     assert "do not fit" in kcat("crossval", "all.h5", "--system", "knn-lpc", fails=True).stderr
+
+
+def test_a_window_that_lacks_a_frame_is_trained_on_and_has_a_whole_vote(kcat, tmp_path, toy_clips):
+    kcat("train", toy_clips, "m.h5", "--system", "knn-bands", "--rate", toy.RATE, "--window", 0.42)
+    model = load_model(tmp_path / "m.h5")
+    assert (model.window, len(model.points)) == (28, 2 * 15)  # a clip has 54 frames
+    votes = whole(model.scorer(), np.full((55, 10), 0.1, np.float32))
+    np.testing.assert_array_equal(votes[0], votes[1])

@@ -61,7 +61,7 @@ class KnnModel(Model):
         }
 
     def _vote(self, frames: Floats) -> Floats:
-        """Each window's one vote, shape (windows, variants). A short last window has less.
+        """Each window's one vote, shape (windows, variants). Under half a window has less.
 
         It goes to the class with the most neighbours. Nearness counts a little, to settle ties
         here and in the clip.
@@ -74,7 +74,7 @@ class KnnModel(Model):
         winning = self._membership.T[(counts @ self._membership).argmax(axis=1)]
         votes = np.zeros_like(counts)
         votes[rows, (counts * winning).argmax(axis=1)] = 1 - 1e-3 + nearness.max(axis=1)
-        votes[-1] *= (len(frames) - rows[-1] * self.window) / self.window
+        votes[-1] *= min(1, 2 * (len(frames) - rows[-1] * self.window) / self.window)
         return votes
 
     @cached_property

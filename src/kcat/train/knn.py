@@ -50,10 +50,10 @@ def train_knn(examples: Examples, system: str, settings: Settings, known: Window
 
 
 def _windows(examples: Examples, item: Example, window: int) -> Floats:
-    """Whole windows, or the one short one of a short example."""
+    """A last window counts if it is over half full, or the only one."""
     blocks = []
     for part in item.parts:
-        rest = part.length % window if part.length > window else 0
-        for piece in part._replace(stop=part.stop - rest).pieces(window * max(1, 8192 // window)):
+        stop = min(part.stop, part.start + window * max(1, round(part.length / window)))
+        for piece in part._replace(stop=stop).pieces(window * max(1, 8192 // window)):
             blocks.append(summarise(examples.read(piece), window))
     return np.concatenate(blocks)
