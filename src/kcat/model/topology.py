@@ -1,4 +1,4 @@
-"""The shapes of HMM that the thesis compares (section 3.2.1)."""
+"""The shapes of HMM that the thesis compares (section 3.2.2)."""
 
 import re
 from dataclasses import dataclass

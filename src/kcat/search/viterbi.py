@@ -1,4 +1,4 @@
-"""The Viterbi search as a stream, with partial traceback (Kraft, section 3.3)."""
+"""The Viterbi search as a stream, with partial traceback (Kraft, section 3.4)."""
 
 from typing import TypeAlias
 

@@ -116,7 +116,7 @@ class Mixer:
         rng, acoustics = self._rng, self._acoustics
         if self._colours and rng.random() < 0.4:
             colour = acoustics.colour(self._pick(self._colours)[None], decibels=2)
-            power = normalised(colour) * acoustics.hiss(frames)
+            power: Floats = normalised(colour) * acoustics.hiss(frames)
         else:
             power = acoustics.noise(frames)
         level = 1 if rng.random() < 0.8 else 10 ** rng.uniform(-10, -3)  # down to silence
