@@ -64,6 +64,14 @@ CASES = {
     "crossval base.h5 --system knn-base --folds 2 --leave-one-out": "not both",
     "crossval base.h5 --system knn-base --min-recordings 6": "no class has 6 recordings",
     "crossval base.h5 --system knn-base --train-seconds inf": "--train-seconds",
+    "decode model.h5 a.wav --continuous --grammar thousand.tsv": "decimals or thousands",
+    "decode model.h5 a.wav --continuous --grammar again.tsv": "no event class '<start>'",
+    "decode model.h5 lost.tsv --format praat": "unknown format",
+    "extract-feats a.wav text.wav": "text.wav: this is audio",
+    "decode model.h5 a.wav -o text.wav": "text.wav: this is audio",
+    "train base.h5 late.tsv --system gmm-base": "late.tsv: cannot write it",
+    "estimate-grammar hidden.tsv late.tsv": "late.tsv: this holds labels",
+    "info weights.tsv": "weights.tsv:2",
     "info cut.h5": "cut.h5: a truncated or damaged",
     "info absent": "absent: no such file",
 }
@@ -83,6 +91,8 @@ def folder(tmp_path_factory, kcat, toy_clips, toy_archive, toy_model):
         "crowd": ["filename label", *(f"{at}.wav class{at}" for at in range(2001))],
         "few": ["variant label", "beep beep"],
         "many": ["variant label", *(f"{name} {name}" for name in (*toy.CLASSES, "drip"))],
+        "thousand": ["from to count", "beep hum 1,200"],
+        "again": ["from to", "beep <start>"],
         "drip": ["from to", "beep drip"],
         "weights": ["from to weight", "beep hum -1"],
     }.items():
@@ -154,3 +164,31 @@ def test_skip_bad_equals_clean_data_through_every_stage(kcat, spoiled, toy_clips
     assert kcat("decode", "m.h5", "f.h5", "--labels", "clips").stdout == expected
     crossval = "crossval", "--system", "knn-bands", "--rate", toy.RATE
     assert kcat(*crossval, "clips", "--skip-bad").stdout == kcat(*crossval, toy_clips).stdout
+
+
+@pytest.mark.parametrize("command", ["train {} out.h5", "crossval {}"])
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("a.wav", "it has no label"),
+        ("hidden.tsv --dict few.tsv", "lacks the label 'hum'"),
+        ("hidden.tsv --dict many.tsv", "no usable example of drip"),
+        ("lost.tsv --skip-bad", "no usable example of hum"),
+    ],
+)
+def test_labels_are_refused_before_extraction(kcat, folder, monkeypatch, command, source, cause):
+    monkeypatch.chdir(folder)
+    monkeypatch.delattr("kcat.recognize.extract.extract")
+    assert cause in kcat(*command.format(source).split(), fails=True).stderr
+
+
+def test_a_class_that_decoding_loses_is_not_dropped_in_silence(kcat, spoiled, tmp_path):
+    for path in tmp_path.glob("clips/hiss/*.wav"):
+        path.unlink()
+    result = kcat("train", "clips", *TRAIN.split(), *toy.SMALL, "--skip-bad", fails=True)
+    assert "no usable example of hiss" in result.stderr
+
+
+def test_info_takes_dictionaries_and_grammars(kcat, folder):
+    assert "kind: dictionary\nclasses: 4\n" in kcat("info", folder / "many.tsv").stdout
+    assert kcat("info", folder / "drip.tsv").stdout.split()[-2:] == ["beep", "1"]

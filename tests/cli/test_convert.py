@@ -45,3 +45,26 @@ def test_real_overlapping_events_round_trip(kcat, data, tmp_path, format):
         for path in (source, tmp_path / "out")
     )
     assert before == after
+
+
+def test_a_dash_is_standard_output_and_a_slash_a_folder(kcat, sounds, monkeypatch):
+    monkeypatch.chdir(sounds / "dog")
+    assert kcat("convert", sounds, "-o", "-").stdout == kcat("convert", sounds).stdout
+    kcat("convert", "a.wav", "--format", "audacity", "-o", "tracks/")
+    assert (sounds / "dog/tracks/a.wav.txt").is_file()
+
+
+def test_a_named_file_is_audio_whatever_its_ending(sounds):
+    path = (sounds / "dog/a.wav").rename(sounds / "voice memo")
+    assert [span.path for span in read_source(path).spans] == [path]
+
+
+@pytest.mark.parametrize("header", ["File,From,To,Sound", "fname,tmin,tmax,labels"])
+def test_times_under_everyday_headings_are_not_dropped(kcat, tmp_path, header):
+    (table := tmp_path / "t.csv").write_text(f"{header}\na.wav,1,2,bark\n")
+    assert kcat("convert", table).stdout.splitlines()[1] == "a.wav\t1.000\t2.000\tbark"
+
+
+def test_times_under_unknown_headings_get_a_warning(kcat, tmp_path):
+    (table := tmp_path / "t.csv").write_text("file,von,bis,label\na.wav,1,2,dog\na.wav,3,4,cat\n")
+    assert "t.csv:3: a second label for all of a.wav" in kcat("convert", table).stderr

@@ -174,3 +174,15 @@ def test_compare(kcat):
     events = table("events.tsv", EVENTS, "0.wav 0 1 a")
     reference = table("spans.tsv", SPANS, "0.wav 0 1 a")
     assert "--mode" in kcat("compare", reference, reference, events, fails=True).stderr
+
+
+def test_a_label_in_another_case_than_the_references_is_named(kcat):
+    result = kcat("score", clips("ref.tsv", ["dog", "cat"]), clips("hyp.tsv", ["Dog", "cat"]))
+    assert "'Dog' does not count as the reference's 'dog'" in result.stderr
+
+
+def test_an_empty_file_of_events_scores_nothing(kcat):
+    reference = table("ref.tsv", EVENTS, "a.wav 0 1 dog", "b.wav 0 1 dog")
+    Path("hyp.txt").touch()
+    score = scored(kcat, reference, "hyp.txt", "--mode", "events")
+    assert (score["FOVERLAP"], score["SEGMENT_ER"]) == (0, 1)

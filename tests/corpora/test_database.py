@@ -118,6 +118,15 @@ def test_inputs_are_never_overwritten(kcat, sounds, db):
     assert {path: path.read_bytes() for path in db.iterdir()} == before
 
 
+def test_the_users_own_tables_are_kept_but_not_a_killed_runs(kcat, sounds, db):
+    db.mkdir()
+    (db / "dict.tsv").write_text("mine")
+    assert "would be overwritten" in kcat("make-db", sounds, db, fails=True).stderr
+    assert (db / "dict.tsv").read_text() == "mine"
+    (db / ".killed.old").mkdir()
+    kcat("make-db", sounds, db)
+
+
 def test_reuse_notices_a_change_in_the_sources_own_dictionary(kcat, sounds, db):
     for name in ("dishes", "crockery"):
         table(

@@ -63,7 +63,7 @@ def test_a_folder_with_one_label_table_means_that_table(tree):
     ("name", "text", "warning"),
     [
         ("labels.csv", "clip,sound\na,dog\n", "no column is called 'filename'"),
-        ("labels.csv", "filename,sound\na.wav,dog\n", "has no column 'label'"),
+        ("labels.csv", "filename,noise\na.wav,dog\n", "has no column 'label'"),
         ("meta/labels.csv", TABLE, "is in a subfolder"),
         ("audio/a.txt", "a dog barks", "not read as labels"),
         ("audio/b.txt", "0\t1\tdog", "no audio of the same name beside audio/b.txt"),
@@ -115,7 +115,7 @@ def test_an_archive_is_known_by_its_content(tmp_path):
     corpus = Corpus((Span("a.wav", tmp_path / "a.wav", "dog"),))
     frames = [np.zeros((1, 2), np.float32)]
     options = {"lengths": [1], "durations": [0.01], "dimension": 2, "frames": frames}
-    write_archive(tmp_path / "feats", FrontEnd("mfcc"), corpus, **options)
+    write_archive(tmp_path / "feats", FrontEnd("mfcc"), corpus, skipped={}, **options)
     assert read_source(tmp_path / "feats").spans == corpus.spans
 
 

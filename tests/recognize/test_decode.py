@@ -140,6 +140,13 @@ def test_bigrams_are_counted_with_overlaps_of_one_class_once(kcat, tmp_path):
     ]
 
 
+def test_nothing_follows_a_class_that_only_came_last(kcat, toy_model, toy_stream, tmp_path):
+    table = toy.write_table(tmp_path / "t.tsv", "filename onset offset label", [("x", 0, 1, "hum")])
+    kcat("estimate-grammar", table, "g.tsv", "--smoothing", 0)
+    found = kcat("decode", toy_model(), toy_stream[0], "--continuous", "--grammar", "g.tsv").stdout
+    assert [label for *_, label in toy.events(found)] == ["hum"]
+
+
 def test_a_short_latency_does_not_make_the_decoder_deaf(kcat, toy_model, toy_stream):
     options = "--continuous", "--max-latency", 0.05, "--penalty", 500
     found = kcat("decode", toy_model(), toy_stream[0], *options).stdout

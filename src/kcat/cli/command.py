@@ -23,6 +23,8 @@ F = TypeVar("F", bound=Callable[..., None])
 Group: TypeAlias = Mapping[str, Any]
 """Options that several commands take, by name: each a type annotated with its `typer.Option`."""
 
+_HDF5 = ("feats", "filters", "init", "model", "scores", "transform")
+"""The parameters that name HDF5 files."""
 _JOBS: Group = {
     "jobs": Annotated[
         int | None,
@@ -124,6 +126,10 @@ def _run(
     reuse = options.pop("reuse", None)
     run = Provenance(function.__name__, options, _paths(options, reads), _paths(options, writes))
     run.protect_inputs()
+    for path in _paths(options, [name for name in writes if name in _HDF5]):
+        from kcat.io.hdf5 import require_replaceable
+
+        require_replaceable(path)
     if reuse and run.is_current():
         return
     arguments = dict(options)

@@ -5,6 +5,17 @@ from typing import Annotated, TypeAlias
 
 import typer
 
+
+def _output(text: str) -> Path | None:
+    """`-` is standard output. A final slash asks for a folder, which a `Path` would forget."""
+    if text.endswith("/"):
+        try:
+            Path(text).mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise typer.BadParameter(f"{text}: {error.strerror}") from error
+    return None if text == "-" else Path(text)
+
+
 Source: TypeAlias = Annotated[
     Path,
     typer.Argument(metavar="SOURCE", help="Class folders, a label table, or audio with labels."),
@@ -20,7 +31,9 @@ Labels: TypeAlias = Annotated[
 ]
 Output: TypeAlias = Annotated[
     Path | None,
-    typer.Option("--output", "-o", metavar="FILE", help="Write here, not to standard output."),
+    typer.Option(
+        "--output", "-o", metavar="FILE", parser=_output, help="Write here, not to standard output."
+    ),
 ]
 DictFile: TypeAlias = Annotated[
     Path | None,

@@ -35,10 +35,12 @@ class Grammar:
             weights = {second: counts[first, second] + smoothing for second in classes}
             if total := sum(weights.values()):
                 successors[first] = {label: w / total for label, w in weights.items() if w}
+            else:  # it only ever came last, and with no row, anything could follow it
+                successors[first] = weights
         return cls(successors)
 
     def check(self, classes: Iterable[str]) -> None:
         known = set(classes) - {OTHERS}
-        named = set(self.successors).union(*self.successors.values())
-        if strangers := sorted(named - known - {BEGINNING}):
+        named = (set(self.successors) - {BEGINNING}).union(*self.successors.values())
+        if strangers := sorted(named - known):
             raise KcatError(f"{self.origin}: the model has no event class '{strangers[0]}'")

@@ -11,7 +11,7 @@ from kcat.core import limits
 from kcat.core.corpus import OTHERS, Corpus
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError, some
-from kcat.corpora.folder import rewriting
+from kcat.corpora.folder import rewriting, was_interrupted
 from kcat.corpora.labelled import read_labelled, seconds_of
 from kcat.corpora.split import assign_folds, hold_out, trainable
 from kcat.io.atomic import text_output, write_text
@@ -47,6 +47,7 @@ def make_database(
     """Check `source` and write its tables to `folder`, in place of those of an earlier run."""
     if source.is_dir() and folder.exists() and folder.samefile(source):
         raise KcatError(f"{folder}: this is the source itself; give the database its own folder")
+    _require_earlier_run(folder)
     if merge and dictionary is None:
         raise KcatError("--merge needs a dictionary that says what to merge: add --dict")
     given = read_dictionary(dictionary) if dictionary else Dictionary.identity([])
@@ -84,6 +85,17 @@ def make_database(
         if leaks:
             _report_leaks(folder / "leaks.tsv", leaks)
     return Database(corpus, durations, tested)
+
+
+def _require_earlier_run(folder: Path) -> None:
+    """Every run leaves all three tables, unless it was killed. Fewer are the user's own."""
+    names = "train.tsv", "test.tsv", "dict.tsv"
+    present = [folder / name for name in names if (folder / name).is_file()]
+    if 0 < len(present) < len(names) and not was_interrupted(folder):
+        raise KcatError(
+            f"{present[0]}: not part of a whole database, and would be overwritten; "
+            "move it, or choose another folder"
+        )
 
 
 def _merged(corpus: Corpus, dictionary: Dictionary) -> tuple[Corpus, Dictionary]:

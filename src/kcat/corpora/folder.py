@@ -10,6 +10,8 @@ from tempfile import mkdtemp
 from kcat.core.errors import KcatError
 from kcat.io.atomic import write_text
 
+_ASIDE = ".old"
+
 
 @contextmanager
 def rewriting(
@@ -34,7 +36,7 @@ def rewriting(
 
     existed = folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
-    aside = Path(mkdtemp(prefix=".", suffix=".old", dir=folder))
+    aside = Path(mkdtemp(prefix=".", suffix=_ASIDE, dir=folder))
     places = {file: aside / str(number) for number, file in enumerate(old)}
     try:
         for file, place in places.items():
@@ -56,6 +58,11 @@ def rewriting(
         for parent in [*{file.parent for file in old} - {folder}, *([] if existed else [folder])]:
             with suppress(OSError):  # it is not empty
                 parent.rmdir()
+
+
+def was_interrupted(folder: Path) -> bool:
+    """Whether a process was killed while it rewrote the folder."""
+    return any(folder.glob(f".*{_ASIDE}"))
 
 
 def _matching(folder: Path, pattern: str) -> list[Path]:

@@ -8,7 +8,8 @@ from kcat.core.grammar import Grammar
 from kcat.io.atomic import text_output
 from kcat.io.labels.sheet import Sheet, write_rows
 from kcat.io.labels.spelling import tidy
-from kcat.io.labels.text import Text
+from kcat.io.labels.text import NotLabels, Text
+from kcat.io.labels.times import check_commas
 
 _HEADER = ("from", "to", "weight")
 
@@ -17,8 +18,9 @@ def read_grammar(path: Path) -> Grammar:
     sheet = Sheet.find(Text(path), _HEADER)
     firsts, seconds = (sheet.named([key]) if sheet else None for key in _HEADER[:2])
     if sheet is None or not firsts or not seconds:
-        raise KcatError(f"{path}: a grammar needs rows under the columns 'from' and 'to'")
-    weights = sheet.named(["weight", "probability"]) or [""] * len(firsts)
+        raise NotLabels(f"{path}: a grammar needs rows under the columns 'from' and 'to'")
+    weights = sheet.named(["weight", "probability", "count"]) or [""] * len(firsts)
+    check_commas([weights], lambda row: f"{path}:{sheet.lines[row]}")
     successors: dict[str, dict[str, float]] = {}
     for line, first, second, cell in zip(sheet.lines, firsts, seconds, weights, strict=True):
         first, second = tidy(first), tidy(second)

@@ -16,6 +16,7 @@ import numpy as np
 
 from kcat.core.errors import KcatError
 from kcat.io.atomic import replacing
+from kcat.io.labels.beside import stem_of
 
 FORMAT_VERSION = 1
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
@@ -29,6 +30,12 @@ def is_hdf5(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         return path.suffix.lower() in (".h5", ".hdf5") or file.read(8) == _SIGNATURE
+
+
+def require_replaceable(path: Path) -> None:
+    """Refuse to put an HDF5 file in the place of a folder, or of a table or a track."""
+    if path.is_dir() or (path.exists() and stem_of(path.name) and not is_hdf5(path)):
+        raise KcatError(f"{path}: cannot write it: it exists and is no HDF5 file")
 
 
 @contextmanager

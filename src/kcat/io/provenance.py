@@ -24,11 +24,18 @@ class Provenance:
     outputs: list[Path]
 
     def protect_inputs(self) -> None:
-        """Refuse an output that is an input, or a file that an input table or folder names."""
+        """Refuse an output that is an input, or a file that an input table or folder names.
+
+        Nor is audio ever an output: there, a pattern such as `*.wav` gave one argument too many.
+        """
         existing = [output for output in self.outputs if output.is_file()]
         for output in existing:
+            from kcat.io.audio import is_audio
+
             if any(file.exists() and output.samefile(file) for file in self._input_files):
                 raise KcatError(f"{output}: this is an input too, and would be overwritten")
+            if is_audio(output):
+                raise KcatError(f"{output}: this is audio, and would be overwritten")
         if len({output.resolve() for output in self.outputs}) < len(self.outputs):
             raise KcatError(f"{self.outputs[-1]}: named for two outputs")
 

@@ -31,18 +31,19 @@ def write_results(
     an onset and no offset announces the start of an event, which only JSON lines show.
     """
     layout = Layout(timed or events, events, ["confidence"], extra)
-    _write(path, spans, layout, _format(path, format))
+    _write(path, spans, layout, format_for(path, format))
 
 
 def write_corpus(path: Path | None, corpus: Corpus, *, format: str | None = None) -> None:
     """Write a source again. Where its audio is at hand, a new table leads to that audio."""
-    format = _format(path, format)
+    format = format_for(path, format)
     if path and not FORMATS[format].track and any(r.path.exists() for r in corpus.recordings):
         corpus = named_from(path, corpus)
     _write(path, corpus.spans, Layout.of(corpus), format)
 
 
-def _format(path: Path | None, name: str | None) -> str:
+def format_for(path: Path | None, name: str | None) -> str:
+    """The format that was asked for, or else the one that the output's name suggests."""
     if name is None:
         # Any text may be called .txt, so that ending does not ask for Audacity's format.
         file = path.name.lower() if path else ""

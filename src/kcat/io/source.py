@@ -1,5 +1,6 @@
 """The one reader of sources, inputs, references and hypotheses."""
 
+import logging
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,9 +12,12 @@ from kcat.core.errors import KcatError
 from kcat.io.audio import is_audio
 from kcat.io.folder import Folder, add_track, try_listing, warn_of_unread
 from kcat.io.labels import kaldi, read_listing
-from kcat.io.labels.beside import Neighbours, files_beside, stem_of
+from kcat.io.labels.beside import Neighbours, duration_of, files_beside, stem_of
 from kcat.io.labels.listing import Listing
 from kcat.io.labels.spelling import spellings
+from kcat.io.labels.text import NotLabels
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -100,7 +104,12 @@ def _read(path: Path) -> _Part:
         if is_hdf5(path):
             corpus = Archive(path).corpus
             return _Part(corpus.spans, corpus.timed, corpus.events)
-    return _listed(read_listing(path))
+    try:
+        return _listed(read_listing(path))
+    except NotLabels:
+        if stem_of(path.name) is None and duration_of(path):  # audio with an unusual ending or none
+            return _read_audio(path)
+        raise
 
 
 def _read_folder(path: Path) -> _Part:
@@ -126,9 +135,23 @@ def _read_audio(path: Path) -> _Part:
 
 def _listed(listing: Listing) -> _Part:
     if listing.names is not None:
-        return _Part(listing.spans(), listing.timed, listing.events)
+        spans = listing.spans()
+        if not listing.timed:
+            _warn_of_two_labels(spans)
+        return _Part(spans, listing.timed, listing.events)
     audio = _audio_of(listing.path)
     return _Part(listing.spans_in(audio.name, audio), listing.timed, listing.events)
+
+
+def _warn_of_two_labels(spans: list[Span]) -> None:
+    """That is how a table reads whose times are under headings that kcat does not know."""
+    first: dict[str, str | None] = {}
+    if again := next((s for s in spans if first.setdefault(s.name, s.label) != s.label), None):
+        log.warning(
+            "%s: a second label for all of %s; if the rows have times, head them 'onset' and "
+            "'offset'",
+            *(again.where, again.name),
+        )
 
 
 def _audio_of(track: Path) -> Path:

@@ -12,7 +12,7 @@ from kcat.io.labels.layout import Layout
 from kcat.io.labels.sheet import Sheet, write_rows
 from kcat.io.labels.spelling import spellings, tidy
 from kcat.io.labels.table import write_tsv
-from kcat.io.labels.text import Text
+from kcat.io.labels.text import NotLabels, Text
 from kcat.io.labels.times import read_times
 
 _VARIANT = ("variant", "acousticclass")
@@ -40,7 +40,7 @@ def read_dictionary(path: Path) -> Dictionary:
     variants, labels = (sheet.named(keys) if sheet else None for keys in (_VARIANT, _LABEL))
     if sheet is None or variants is None or labels is None:
         where = sheet.where if sheet else f"{path}:1"
-        raise KcatError(f"{where}: a dictionary needs the columns 'variant' and 'label'")
+        raise NotLabels(f"{where}: a dictionary needs the columns 'variant' and 'label'")
     if not variants:
         raise KcatError(f"{path}: the dictionary has no rows")
     sheet.refuse_units({"min_duration": _MINIMUM})

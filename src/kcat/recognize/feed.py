@@ -44,6 +44,8 @@ class Feed:
     skip_bad: bool = False
     skipped: dict[Path, str] = field(default_factory=dict)
     """The files that were left out, and why."""
+    listed: tuple[str, ...] = ()
+    """The source's labels, those of the files that were left out among them."""
 
     @classmethod
     def open(
@@ -70,7 +72,7 @@ class Feed:
     @classmethod
     def of_audio(cls, corpus: Corpus, front_end: FrontEnd, *, skip_bad: bool = False) -> "Feed":
         good, durations, faults = check_audio(_filled(corpus), skip_bad=skip_bad)
-        feed = cls(good, front_end, durations, skip_bad=skip_bad)
+        feed = cls(good, front_end, durations, skip_bad=skip_bad, listed=corpus.labels)
         feed._skip([r for r in corpus.recordings if r.name not in durations], faults)
         return feed
 
@@ -79,7 +81,8 @@ class Feed:
         kept = [r for r in _filled(corpus).recordings if not archive.was_skipped(r)]
         durations = {r.name: float(archive.durations[archive.find(r)]) for r in kept}
         spans = (span for r in kept for span in fit_spans(r, durations[r.name]).spans)
-        return cls(corpus.with_spans(spans), archive.front_end, durations, archive)
+        good = corpus.with_spans(spans)
+        return cls(good, archive.front_end, durations, archive, listed=corpus.labels)
 
     def map(self, function: Callable[[Take], R], what: str) -> list[tuple[Recording, R]]:
         """`function` of each recording. Files that turn out damaged are all named at the end."""

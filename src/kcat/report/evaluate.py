@@ -42,7 +42,11 @@ def evaluate(
     results: list[Result] = []
     with progress.task("Scoring", len(hypotheses)) as advance:
         for system, path in zip(system_names(hypotheses), hypotheses, strict=True):
-            found = _named_as(truth, _read(path, merging), path)
+            if mode == "events" and path.is_file() and not path.stat().st_size:
+                found = Corpus((), str(path), timed=True)  # a list with no header, of no event
+            else:
+                found = _named_as(truth, _read(path, merging), path)
+            _warn_of_case(truth, found)
             if mode == "events" or (mode is None and found.events):
                 results.append(
                     score_events(
@@ -96,6 +100,15 @@ def _named_as(truth: Corpus, found: Corpus, path: Path) -> Corpus:
     if not (path.is_file() and stem_of(path.name) and read_listing(path).names is None):
         return found
     return found.with_spans(replace(span, name=truth.spans[0].name) for span in found.spans)
+
+
+def _warn_of_case(truth: Corpus, found: Corpus) -> None:
+    spelled = {label.casefold(): label for label in truth.labels}
+    for label in found.labels:
+        if label not in truth.labels and (twin := spelled.get(label.casefold())):
+            log.warning(
+                "%s: '%s' does not count as the reference's '%s'", found.origin, label, twin
+            )
 
 
 def _duration(path: Path) -> float | None:

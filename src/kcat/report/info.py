@@ -1,14 +1,19 @@
 """What `kcat info` prints: one fact a line, then any tables."""
 
+from contextlib import suppress
 from pathlib import Path
 
+from kcat.core.dictionary import Dictionary
 from kcat.core.frontend import FrontEnd
 from kcat.features.transform import Transform
 from kcat.io import archive, hdf5
 from kcat.io.archive import Archive
 from kcat.io.audio import is_audio, probe
 from kcat.io.check import check_audio
+from kcat.io.grammar import read_grammar
+from kcat.io.labels.text import NotLabels
 from kcat.io.source import read_source
+from kcat.io.tables import read_dictionary
 from kcat.model.files import FILTERS, TRANSFORM, load_filters, load_model, load_transform
 from kcat.report.classes import class_tables
 from kcat.report.table import Table, render, visible
@@ -22,7 +27,7 @@ def describe(path: Path) -> str:
         facts, tables = _KINDS.get(kind, _model)(path)
         facts = {"kind": kind} | facts
     else:
-        facts, tables = _source(path)
+        facts, tables = _text(path)
     lines = "".join(visible(f"{k}: {v}") + "\n" for k, v in ({"file": str(path)} | facts).items())
     return "\n".join([lines, render(tables)]) if tables else lines
 
@@ -34,8 +39,12 @@ def _model(path: Path) -> Description:
     facts |= _front_end(model.front_end) | model.facts()
     if transform := getattr(model, "transform", None):
         facts |= _transform_facts(transform)
+    return facts, [_entries(words)]
+
+
+def _entries(words: Dictionary) -> Table:
     columns = words.variants, words.labels, [f"{s:g}" for s in words.min_durations]
-    return facts, [Table(["variant", "label", "min_duration"], list(zip(*columns, strict=True)))]
+    return Table(["variant", "label", "min_duration"], list(zip(*columns, strict=True)))
 
 
 def _transform(path: Path) -> Description:
@@ -62,6 +71,29 @@ def _archive(path: Path) -> Description:
     if not own.corpus.labels:
         return facts, []
     return facts, class_tables(own.corpus, dict(zip(own.ids, own.durations.tolist(), strict=True)))
+
+
+def _text(path: Path) -> Description:
+    try:
+        return _source(path)
+    except NotLabels:
+        for read in (_dictionary, _grammar) if path.is_file() else ():
+            with suppress(NotLabels):
+                return read(path)
+        raise
+
+
+def _dictionary(path: Path) -> Description:
+    words = read_dictionary(path)
+    return {"kind": "dictionary", "classes": str(len(words.classes))}, [_entries(words)]
+
+
+def _grammar(path: Path) -> Description:
+    rows = [
+        [first, str(sum(weight > 0 for weight in own.values()))]
+        for first, own in read_grammar(path).successors.items()
+    ]
+    return {"kind": "grammar"}, [Table(["after", "classes that may follow"], rows)]
 
 
 def _source(path: Path) -> Description:

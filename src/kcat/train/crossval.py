@@ -45,6 +45,8 @@ class Protocol:
         limits.check("--train-seconds", self.train_seconds or 0, limits.SECONDS)
         for seconds in self.test_seconds:
             limits.check("--test-seconds", seconds, limits.SECONDS)
+        if self.folds and self.leave_one_out:
+            raise KcatError("give --folds or --leave-one-out, not both")
         if self.continuous and self.test_seconds:
             raise KcatError("--test-seconds is for clips; --continuous hears recordings whole")
 
@@ -70,8 +72,6 @@ class Protocol:
         """Each recording's fold."""
         recordings = corpus.recordings
         if self.leave_one_out:
-            if self.folds:
-                raise KcatError("give --folds or --leave-one-out, not both")
             return {recording.name: recording.group for recording in recordings}
         if self.folds or not any(span.fold for span in corpus.spans):
             folds = assign_folds(corpus, self.folds or 5, seed=seed)

@@ -12,7 +12,7 @@ import numpy as np
 
 from kcat.core import limits, progress
 from kcat.core.arrays import Floats, Ints, runs
-from kcat.core.corpus import OTHERS, Recording, Span
+from kcat.core.corpus import OTHERS, Corpus, Recording, Span
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError, some
 from kcat.features import catalogue
@@ -99,9 +99,8 @@ class Examples:
         """The examples of an archived feed. Time that no timed label covers is `others`."""
         archive, corpus = feed.archive, merge_overlaps(feed.corpus)
         assert archive is not None
-        dictionary = dictionary or Dictionary.identity(corpus.labels)
-        corpus.require_labels()
-        dictionary.check(corpus)
+        dictionary = dictionary or Dictionary.identity(feed.listed)
+        require_examples(corpus, dictionary)
         scenes = scenes or catalogue.for_scenes(archive.front_end)
         meter = None if scenes else catalogue.level_meter(archive.front_end)
         items: list[Example] = []
@@ -115,10 +114,6 @@ class Examples:
         if len(corpus.recordings) < _FEW and not any(span.group for span in corpus.spans):
             items = [i._replace(group=f"{i.group} {i.whole.start // _PASSAGE}") for i in items]
         found = dictionary.only(item.variant for item in items)
-        if missing := sorted(set(dictionary.classes) - set(found.classes) - {OTHERS}):
-            raise KcatError(f"{corpus.origin}: no usable example of {some(missing)}")
-        if found.classes == (OTHERS,):
-            raise KcatError(f"{corpus.origin}: it has no example of any class but '{OTHERS}'")
         if unused := sorted(set(dictionary.variants) - set(found.variants) - {OTHERS}):
             log.warning("%s: no example of the variants %s", corpus.origin, some(unused))
         return cls(archive, tuple(items), found, scenes)
@@ -174,6 +169,17 @@ class Examples:
     def sample(self, stretches: Sequence[Stretch], most: int) -> Floats:
         """Up to about `most` frames, spread evenly."""
         return np.concatenate([self.read(s)[own].copy() for s, own in spread(stretches, most)])
+
+
+def require_examples(corpus: Corpus, dictionary: Dictionary) -> None:
+    """Refuse labels that cannot train this dictionary's classes. No audio is needed to tell."""
+    corpus.require_labels()
+    dictionary.check(corpus)
+    found = set(map(dictionary.label_of, corpus.labels)) - {OTHERS}
+    if missing := sorted(set(dictionary.classes) - found - {OTHERS}):
+        raise KcatError(f"{corpus.origin}: no usable example of {some(missing)}")
+    if not found:
+        raise KcatError(f"{corpus.origin}: it has no example of any class but '{OTHERS}'")
 
 
 def spread(stretches: Sequence[Stretch], most: int) -> Iterator[tuple[Stretch, slice]]:

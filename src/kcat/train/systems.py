@@ -9,6 +9,7 @@ from typing import Any
 
 from kcat import jobs
 from kcat.core.corpus import Span
+from kcat.core.dictionary import Dictionary
 from kcat.features import catalogue
 from kcat.features.pretrained.encoder import DEFAULT, Encoder
 from kcat.io import hdf5
@@ -17,7 +18,7 @@ from kcat.model.base import Model
 from kcat.recognize.encoding import start
 from kcat.recognize.extract import archived
 from kcat.recognize.feed import Feed
-from kcat.train.examples import Examples
+from kcat.train.examples import Examples, require_examples
 from kcat.train.hmm import train_hmms
 from kcat.train.knn import train_knn
 from kcat.train.penalty import with_fitted_penalty
@@ -45,11 +46,18 @@ class Trainer:
 
     @contextmanager
     def features(
-        self, source: Path, options: dict[str, Any], *, beside: Path | None, skip_bad: bool
+        self,
+        source: Path,
+        options: dict[str, Any],
+        dictionary: Dictionary | None = None,
+        *,
+        beside: Path | None,
+        skip_bad: bool,
     ) -> Iterator[Feed]:
         """A source as an archive of this system's features. `options` are the front end's.
 
-        An archive may hold further features, so that one extraction serves many systems.
+        An archive may hold further features, so that one extraction serves many systems. Labels
+        that do not fit `dictionary` are refused first, as extraction can take long.
         """
         features = stored = self.system.features
         if hdf5.is_hdf5(source):
@@ -59,8 +67,9 @@ class Trainer:
             stored = held.features if catalogue.holds(held, features) else features
         feed = Feed.open([source], catalogue.front_end(stored, **options), skip_bad=skip_bad)
         feed.front_end = replace(feed.front_end, features=features)
+        require_examples(feed.corpus, dictionary or Dictionary.identity(feed.listed))
         with archived(feed, beside) as narrowed:
-            yield narrowed
+            yield replace(narrowed, listed=feed.listed)
 
     def train(
         self, examples: Examples, *, continuous: bool = True

@@ -54,7 +54,7 @@ def crossval(
         if output is None or output.is_file():
             raise KcatError("several --test-seconds give a file each; name a folder with -o")
         outputs = [output / f"{trainer.system.name}@{s:g}.tsv" for s in plan.test_seconds]
-    with trainer.features(source, front_end, beside=output, skip_bad=skip_bad) as feed:
+    with trainer.features(source, front_end, words, beside=output, skip_bad=skip_bad) as feed:
         tested, found = cross_validate(trainer, feed, words, plan)
     for path, own in zip(outputs, found, strict=True):
         write_results(path, own.spans, timed=own.timed, events=own.events)

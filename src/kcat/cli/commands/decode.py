@@ -55,7 +55,7 @@ def decode(
     """
     from kcat.cli.inputs import decoding_from, model_from
     from kcat.core.errors import KcatError
-    from kcat.io.results import write_results
+    from kcat.io.results import format_for, write_results
     from kcat.recognize.clips import Classifier
     from kcat.recognize.events import Decoder
     from kcat.recognize.feed import Feed
@@ -64,6 +64,7 @@ def decode(
         raise KcatError(f"--{next(iter(decoding)).replace('_', '-')} needs --continuous")
     if continuous and (reject or best > 1):
         raise KcatError("--reject and --n-best are for clips, not for --continuous")
+    format = format_for(output, format)
     loaded = model_from(model, channel, **encoding)
     feed = Feed.open(inputs, loaded.front_end, labels=labels, skip_bad=skip_bad)
     if continuous:

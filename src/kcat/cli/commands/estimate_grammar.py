@@ -21,10 +21,15 @@ def estimate_grammar(
     Example: kcat estimate-grammar songs/events.tsv grammar.tsv
     """
     from kcat.cli.inputs import dictionary_from
+    from kcat.core.errors import KcatError
     from kcat.core.grammar import Grammar
+    from kcat.io.folder import try_listing
     from kcat.io.grammar import write_grammar
+    from kcat.io.labels.listing import Listing
     from kcat.io.source import merge_overlaps, read_source
 
+    if grammar.is_file() and isinstance(old := try_listing(grammar), Listing) and old.lines:
+        raise KcatError(f"{grammar}: this holds labels, and would be overwritten")
     corpus = read_source(labels)
     if words := dictionary_from(dictionary):
         corpus = words.merge(corpus)

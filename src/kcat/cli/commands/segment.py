@@ -65,11 +65,12 @@ def segment(
 
     Example: kcat segment recordings/ --cluster -o segments.tsv
     """
-    from kcat.io.results import write_corpus
+    from kcat.io.results import format_for, write_corpus
     from kcat.recognize.extract import archived
     from kcat.recognize.segments import cluster_segments, find_segments, log_mel_feed
     from kcat.segment.segmenter import Segmenter
 
+    format = format_for(output, format)
     segmenter = Segmenter(method.lower(), threshold, scale, min_gap, min_duration)
     feed = log_mel_feed(inputs, channel=channel, skip_bad=skip_bad)
     if cluster or clusters:

@@ -36,6 +36,6 @@ def train(
     trainer, words = Trainer.of(system, seed=seed, **settings), dictionary_from(dictionary)
     if held_out and trainer.system.classifier not in NAMED:
         raise KcatError(f"--held-out does not apply to {system}; use kcat crossval")
-    with trainer.features(source, front_end, beside=model, skip_bad=skip_bad) as feed:
+    with trainer.features(source, front_end, words, beside=model, skip_bad=skip_bad) as feed:
         examples = Examples.gather(feed, words, scenes=trainer.settings.scenes)
         finish(examples, *trainer.train(examples), model, held_out)

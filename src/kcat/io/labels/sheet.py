@@ -109,7 +109,9 @@ class Sheet:
     def refuse_units(self, columns: Mapping[str, Sequence[str]]) -> None:
         """A column of times in another unit must not pass for an unknown column."""
         for name, keys in columns.items():
-            other = re.compile(f"({'|'.join(keys)})(ms|msec|milliseconds|min|minutes|samples?)")
+            other = re.compile(
+                f"({'|'.join(keys)})(ms|msec|milliseconds|min|minutes|samples?|frames?)"
+            )
             for heading in self.header if self.first_of(keys) is None else ():
                 if other.fullmatch(key(heading)):
                     raise KcatError(f"{self.where}: '{heading}' must be '{name}', in seconds")

@@ -14,10 +14,31 @@ from kcat.io.labels.sheet import Sheet, defuse, write_rows
 from kcat.io.labels.text import Text
 
 COLUMNS = {
-    "filename": ("filename", "path", "filepath", "file", "audiofile", "audio", "recording"),
-    "label": ("label", "eventlabel", "scenelabel", "category", "class", "species", "annotation"),
-    "onset": ("onset", "onsettime", "eventonset", "start", "starttime", "begin", "begintime"),
-    "offset": ("offset", "offsettime", "eventoffset", "end", "endtime", "stop", "stoptime"),
+    "filename": (
+        "filename",
+        "path",
+        "filepath",
+        "file",
+        "audiofile",
+        "audio",
+        "recording",
+        "fname",
+    ),
+    "label": (
+        *("label", "eventlabel", "scenelabel", "category", "class", "species", "annotation"),
+        *("labels", "event", "sound"),
+    ),
+    "onset": (
+        "onset",
+        "onsettime",
+        "eventonset",
+        "start",
+        "starttime",
+        "begin",
+        "begintime",
+        "tmin",
+    ),
+    "offset": ("offset", "offsettime", "eventoffset", "end", "endtime", "stop", "stoptime", "tmax"),
     "duration": ("duration",),
     "group": ("group", "usrid", "identifier", "location", "srcfile"),
     "fold": ("fold",),
@@ -31,6 +52,8 @@ def read(text: Text) -> Listing | None:
     if sheet is None:
         return None
     found = {name: sheet.first_of(keys) for name, keys in COLUMNS.items()}
+    if found["filename"] and not found["onset"] and {"from", "to"} <= set(sheet.keys):
+        found |= {"onset": "from", "offset": "to"}  # only as a pair, and never in a grammar
     if not (found["filename"] or (found["onset"] and (found["offset"] or found["duration"]))):
         return None
     if text.path.suffix.lower() == ".txt" and len(sheet.header) == 1 and sheet.keys != ["filename"]:
@@ -39,7 +62,7 @@ def read(text: Text) -> Listing | None:
     if bool(found["onset"]) != bool(found["offset"] or (found["onset"] and found["duration"])):
         missing = "offset" if found["onset"] else "onset"
         raise KcatError(f"{sheet.where}: the table has times, but no column '{missing}'")
-    cells = {name: sheet.named(keys) for name, keys in COLUMNS.items()}
+    cells = {name: sheet.named([key]) if key else None for name, key in found.items()}
     listing = Listing(
         text.path,
         sheet.lines,

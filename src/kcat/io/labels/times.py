@@ -23,7 +23,7 @@ def read_times(
 
     Columns are read together, as one cell can show what the commas in all of them mean.
     """
-    _check_commas(columns, where)
+    check_commas(columns, where)
     return [_column(cells, where) for cells in columns]
 
 
@@ -59,19 +59,19 @@ def _seconds(cell: str) -> float | None:
     return None
 
 
-def _check_commas(columns: Sequence[Sequence[str]], where: Callable[[int], str]) -> None:
+def check_commas(columns: Sequence[Sequence[str]], where: Callable[[int], str]) -> None:
     """A comma is a decimal mark, unless it could separate thousands."""
     everything = "".join(map("".join, columns))
     if "," not in everything:
         return
     commas = [(row, cell) for cells in columns for row, cell in enumerate(cells) if "," in cell]
     if "." in everything:
-        cause = "has a comma, but the file's times have points too"
+        cause = "has a comma, but the file's numbers have points too"
     elif all(_THOUSANDS.fullmatch(cell) for _, cell in commas):
         cause = "has a comma that could mark decimals or thousands"
     else:
         return
     row, cell = commas[0]
     raise KcatError(
-        f"{where(row)}: '{cell}' {cause}; write times with a decimal point and no other separator"
+        f"{where(row)}: '{cell}' {cause}; write it with a decimal point and no other separator"
     )
