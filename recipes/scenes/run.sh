@@ -45,7 +45,7 @@ for name in $sweeps; do swept+=("$out/sweeps/$name.tsv"); done
 for name in "${curves[@]}"; do
   for n in "${lengths[@]}"; do figure2+=("$out/lengths/$name/$name@$n.tsv"); done
 done
-table2=$out/lengths/gmm-mfcc/gmm-mfcc@$((seconds < 30 ? seconds : 30)).tsv
+table2=$out/features/gmm-mfcc.tsv
 ref=$out/lengths/gmm-mfcc/tested.tsv # without the classes that are too rare to test
 
 leave_one_out() {
@@ -58,8 +58,8 @@ if stage 1 "extract features"; then
 fi
 
 if stage 2 "every feature under both classifiers"; then
-  for hyp in "${figure1[@]}"; do
-    echo "$hyp" >&2
+  for hyp in "${figure1[@]}" "$table2"; do
+    basename "$hyp" .tsv >&2
     leave_one_out "$(basename "$hyp" .tsv)" --test-seconds 30 -o "$hyp"
   done
 fi
