@@ -186,3 +186,13 @@ def test_an_empty_file_of_events_scores_nothing(kcat):
     Path("hyp.txt").touch()
     score = scored(kcat, reference, "hyp.txt", "--mode", "events")
     assert (score["FOVERLAP"], score["SEGMENT_ER"]) == (0, 1)
+
+
+def test_results_saved_in_the_reference_folder_are_not_their_own_reference(kcat):
+    for name in "sounds/dog/a.wav", "sounds/cat/b.wav":
+        Path(name).parent.mkdir(parents=True)
+        Path(name).touch()
+    rows = "dog/a.wav dog 1.000", "cat/b.wav dog 0.731"
+    hypothesis = table("sounds/hyp.tsv", f"{CLIPS} confidence", *rows)
+    assert scored(kcat, "sounds", hypothesis)["ACC"] == 0.5
+    assert "a decoder's results" in kcat("convert", "sounds").stderr

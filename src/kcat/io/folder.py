@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -28,7 +29,7 @@ class Folder:
 
     @cached_property
     def table(self) -> Listing | None:
-        """The one label table at the top."""
+        """The one label table at the top. Results that were saved beside audio do not label it."""
         names = sorted(entry.name for entry in _entries(self.path) if stem_of(entry.name))
         found = [self._listing(name) for name in names if (self.path / name).is_file()]
         tables = [
@@ -36,6 +37,7 @@ class Folder:
             for table in found
             if isinstance(table, Listing) and table.names is not None and table.labels is not None
         ]
+        tables = [table for table in tables if not (_is_decoded(table) and self._audio)]
         if len(tables) > 1:
             raise KcatError(
                 f"{self.path}: holds several label tables; which one do you mean? "
@@ -86,6 +88,8 @@ class Folder:
                     orphans.append(name)
                 elif listing.names:
                     cause = "is in a subfolder" if "/" in name else "has no column 'label'"
+                    if _is_decoded(listing):
+                        cause = "holds a decoder's results; name the file to use them"
                     unread.append(NotLabels(f"{listing.path}: it {cause}"))
             elif self._neighbours.matching(name) or (
                 "/" not in name and name.lower().endswith((".tsv", ".csv")) and "dict" not in name
@@ -141,6 +145,11 @@ def add_track(tracks: dict[str, Listing], recording: str, track: Listing) -> Non
         raise KcatError(
             f"{first.path} and {track.path} both label {recording}; name one, or move the other"
         )
+
+
+def _is_decoded(table: Listing) -> bool:
+    """No annotator gives a confidence to three decimals."""
+    return any(re.fullmatch(r"[01]\.\d{3}", cell) for cell in table.confidences or ())
 
 
 def _top(name: str) -> str:

@@ -106,10 +106,12 @@ def _read(path: Path) -> _Part:
             return _Part(corpus.spans, corpus.timed, corpus.events)
     try:
         return _listed(read_listing(path))
-    except NotLabels:
-        if stem_of(path.name) is None and duration_of(path):  # audio with an unusual ending or none
-            return _read_audio(path)
-        raise
+    except NotLabels as error:
+        if stem_of(path.name) or not path.is_file():
+            raise
+        if duration_of(path) is None:
+            raise NotLabels(f"{error}; if it is audio, convert it to WAV") from None
+        return _read_audio(path)  # with an unusual ending, or none
 
 
 def _read_folder(path: Path) -> _Part:
