@@ -22,7 +22,7 @@ _NEAR = 35
 """Frames on either side of a sound that still count."""
 _RATES = np.array([1, 3, 5, 10, 20, 40, 80, 160])
 """Where each octave of modulation starts, in cycles for 512 frames."""
-_RIPPLES = [0, 1, 2, 3, 5, 8, 12, 18, 27, 40]
+RIPPLES = [0, 1, 2, 3, 5, 8, 12, 18, 27, 40]
 """Where each band of cepstral coefficients starts."""
 
 
@@ -62,7 +62,7 @@ def _statistics(view: Floats) -> Iterator[Floats]:
     for columns in medium, cepstra[:, :24]:
         yield np.hstack([_moments(columns), _moments(np.diff(columns, axis=0))])
     yield np.log(_modulation(medium) + 1e-4)
-    yield np.log(np.add.reduceat(_modulation(cepstra), _RIPPLES, axis=1) + 1e-4)
+    yield np.log(np.add.reduceat(_modulation(cepstra), RIPPLES, axis=1) + 1e-4)
     yield _log_covariance(medium)
     # Which band leads which, and how sharply each rises and falls over several lags.
     rises, long = np.diff(coarse, axis=0), _at_least(coarse, 32)

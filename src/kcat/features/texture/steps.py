@@ -8,6 +8,7 @@ import numpy as np
 from kcat.core.arrays import Floats, averager, pad_rows, trailing
 from kcat.core.stream import Chain, Overlap, Stream
 from kcat.features.mel import level_of_bands
+from kcat.features.texture import flutter
 from kcat.features.texture.patches import Bank, Patch
 
 FILTERS = 128
@@ -42,7 +43,7 @@ def patches(step: int) -> list[Patch]:
 def stream(banks: Sequence[Bank], step: int) -> Stream:
     """From mel power, a row for each frame."""
     block = max(128, 2048 // step)
-    reach = -(-max(bank.patch.frames for bank in banks) // step)
+    reach = max(flutter.STEPS, -(-max(bank.patch.frames for bank in banks) // step))
     return Chain(
         Overlap(partial(floored, step=step), before=_LEVEL - 1, step=step, block=block),
         Overlap(partial(_local, banks=banks), before=reach, block=block),
@@ -60,7 +61,7 @@ def floored(power: Floats, step: int) -> Floats:
 
 
 def _local(steps: Floats, banks: Sequence[Bank]) -> Floats:
-    """Each band's mean, peak and flux, then each filter's mean response."""
+    """Each band's mean, peak and flux, then each filter's mean response, then the flutter."""
     frames = steps.reshape(-1, BANDS)
     flux = np.abs(np.diff(frames, axis=0, prepend=frames[:1])).reshape(steps.shape)
     columns = [steps.mean(axis=1), steps.max(axis=1), flux.mean(axis=1)]
@@ -70,12 +71,14 @@ def _local(steps: Floats, banks: Sequence[Bank]) -> Floats:
         np.maximum(responses, 0, out=responses)
         in_time = responses.mean(axis=1).T
         columns.append(np.sqrt(in_time.reshape(len(steps), -1, len(responses)).mean(axis=1)))
+    if (step := steps.shape[1]) >= 4:  # in shorter ones, the filters see all there is
+        columns.append(flutter.flutter(frames, step))
     return np.hstack(columns)
 
 
 def _in_context(local: Floats) -> Floats:
     """Levels become contrasts, with the other bands and with the recent past."""
-    mean, peak, flux, responses = np.split(local, [BANDS, 2 * BANDS, 3 * BANDS], axis=1)
+    mean, peak, flux, rest = np.split(local, [BANDS, 2 * BANDS, 3 * BANDS], axis=1)
     shape = mean - mean.mean(axis=1, keepdims=True)
     above_background = np.log1p(mean - trailing(np.minimum, mean, _BACKGROUND))
     below_peak = np.log1p(trailing(np.maximum, peak, _PEAK) - peak)
@@ -85,4 +88,4 @@ def _in_context(local: Floats) -> Floats:
     coarse = [own @ averager(BANDS, 16) for own in (below_peak, crest, np.sqrt(flux), rise)]
     # The one thing that gain changes: a sound that never began is a noise floor if it is faint.
     decibels = level_of_bands(mean)[:, None] - FULL_SCALE
-    return np.hstack([*fine, *coarse, np.tanh((decibels - _LOUDNESS) / 10), responses])
+    return np.hstack([*fine, *coarse, np.tanh((decibels - _LOUDNESS) / 10), rest])

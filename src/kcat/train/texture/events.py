@@ -31,9 +31,10 @@ _ENOUGH = 350
 _HELD_OUT = 1 / 8
 _TRIAL_SCENES = 80
 _THRESHOLDS = np.arange(-1.5, 1.1, 0.5)
-_PENALTIES = 3.0, 5.0, 8.0
-"""A higher one would delay the news of an event too long."""
-_UNFITTED = EventHead((), threshold=-0.5, penalty=6.0, slope=1.0, intercept=0.0)
+_PENALTIES = 3.0, 4.0, 6.0, 8.0
+_DELAY = 64
+"""The most penalty × step. With more, the news of an event would come too late."""
+_UNFITTED = EventHead((), threshold=-0.5, penalty=4.0, slope=1.0, intercept=0.0)
 
 
 def train_events(examples: Examples, filters: Filters, seed: int) -> EventHead:
@@ -47,7 +48,7 @@ def train_events(examples: Examples, filters: Filters, seed: int) -> EventHead:
     if not (trials := [trial for _, own in members for trial in own]):
         return head
     scores, truth = (np.concatenate(column) for column in zip(*trials, strict=True))
-    return _calibrated(_with_search(head, scores, truth), scores, truth)
+    return _calibrated(_with_search(head, scores, truth, filters.step), scores, truth)
 
 
 def _member(
@@ -106,7 +107,7 @@ def _held_out(items: Sequence[Example], rng: np.random.Generator) -> list[set[st
     return held
 
 
-def _with_search(head: EventHead, scores: Floats, truth: Bools) -> EventHead:
+def _with_search(head: EventHead, scores: Floats, truth: Bools, step: int) -> EventHead:
     """The threshold and penalty that find the most true time, and the most true onsets."""
     reference = [
         Event(start, stop, str(column))
@@ -125,8 +126,9 @@ def _with_search(head: EventHead, scores: Floats, truth: Bools) -> EventHead:
         counts = count_events(reference, found, collar=2, onset_only=True)
         return counts.foverlap + counts.event_f1
 
+    penalties = [penalty for penalty in _PENALTIES if penalty * step <= _DELAY]
     # Of the settings that do about equally well, the wariest raises the fewest false alarms.
-    merits = {setting: merit(setting) for setting in product(_THRESHOLDS.tolist(), _PENALTIES)}
+    merits = {setting: merit(setting) for setting in product(_THRESHOLDS.tolist(), penalties)}
     threshold, penalty = max(s for s, own in merits.items() if own >= max(merits.values()) - 0.005)
     return replace(head, threshold=threshold, penalty=penalty)
 
