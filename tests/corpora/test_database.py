@@ -140,3 +140,14 @@ def test_kitchen20_has_39_leaking_sources(kcat, data, db):
     kcat("make-db", data / "kitchen20", db)
     assert len((db / "leaks.tsv").read_text().splitlines()) == 1 + 39
     assert [labels(db / f"fold{k}/test.tsv").total() for k in range(1, 6)] == [160] * 5
+
+
+def test_an_edited_dictionary_survives_a_rerun(kcat, toy_clips, tmp_path):
+    kcat("make-db", toy_clips, tmp_path)
+    kcat("make-db", toy_clips, tmp_path)
+    assert not list(tmp_path.glob("dict.tsv.*"))
+    edited = "variant\tlabel\nbeep\ttone\nhiss\thiss\nhum\ttone\n"
+    (tmp_path / "dict.tsv").write_text(edited)
+    assert "dict.tsv.1" in kcat("make-db", toy_clips, tmp_path).stderr
+    kcat("make-db", toy_clips, tmp_path, "--dict", tmp_path / "dict.tsv.1")
+    assert (tmp_path / "dict.tsv").read_text() == edited

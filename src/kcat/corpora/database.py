@@ -3,8 +3,11 @@
 import csv
 import logging
 import math
+import shutil
 from collections.abc import Mapping, Set
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 
 from kcat.core import limits
@@ -70,9 +73,13 @@ def make_database(
     leaks = _leaks(corpus)
 
     inputs = [*files_of(source), *([dictionary] if dictionary else [])]
+    _spare(
+        folder / "dict.tsv",
+        _shortest(variants, _without(corpus, tested), durations) if min_durations else variants,
+    )
     with rewriting(folder, _FILES, inputs=inputs):
         for name, held in splits.items():
-            train = corpus.with_spans(span for span in corpus.spans if span.name not in held)
+            train = _without(corpus, held)
             test = corpus.with_spans(span for span in corpus.spans if span.name in held)
             write_labels(folder / name / "train.tsv", train)
             write_labels(folder / name / "test.tsv", test)
@@ -96,6 +103,22 @@ def _require_earlier_run(folder: Path) -> None:
             f"{present[0]}: not part of a whole database, and would be overwritten; "
             "move it, or choose another folder"
         )
+
+
+def _spare(path: Path, new: Dictionary) -> None:
+    """Keep a copy of a dictionary that may have been edited by hand, before `new` replaces it."""
+    if not path.is_file():
+        return
+    with suppress(KcatError):
+        if (old := read_dictionary(path)) in (new, Dictionary.identity(old.variants)):
+            return
+    copy = next(p for n in count(1) if not (p := path.with_name(f"{path.name}.{n}")).exists())
+    shutil.copyfile(path, copy)
+    log.warning("%s is written anew; the old one is kept as %s, for --dict", path, copy.name)
+
+
+def _without(corpus: Corpus, names: Set[str]) -> Corpus:
+    return corpus.with_spans(span for span in corpus.spans if span.name not in names)
 
 
 def _merged(corpus: Corpus, dictionary: Dictionary) -> tuple[Corpus, Dictionary]:
