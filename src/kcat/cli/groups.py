@@ -10,6 +10,15 @@ from kcat.cli.command import Group
 Given: TypeAlias = dict[str, Any]
 """The options of a group that the user gave."""
 
+_UNITS = {
+    "rate": "HZ",
+    "gaussians": "N|bic",
+    **dict.fromkeys(
+        ("frame", "shift", "window", "train_seconds", "test_seconds", "max_latency"), "SECONDS"
+    ),
+}
+"""What the help shows for an option's value, where its type does not say."""
+
 
 def _group(panel: str, **options: tuple[Any, ...]) -> Group:
     """From each option's type, default as shown, help and, where it has one, least value."""
@@ -21,7 +30,7 @@ def _group(panel: str, **options: tuple[Any, ...]) -> Group:
                 help=text,
                 show_default=default,
                 min=least[0] if least else None,
-                metavar={Path: "FILE", bool: None, str: "NAME"}.get(kind, "N"),
+                metavar=_UNITS.get(name) or {Path: "FILE", bool: None, str: "NAME"}.get(kind, "N"),
                 rich_help_panel=panel,
             ),
         ]
@@ -31,10 +40,10 @@ def _group(panel: str, **options: tuple[Any, ...]) -> Group:
 
 FRONT_END = _group(
     "Front end",
-    rate=(int, "44100; scenes 48000", "Resample to this many Hz.", 1),
-    frame=(float, "0.02; scenes 0.03", "Seconds in a frame."),
-    shift=(float, "0.01; scenes 0.015", "Seconds from one frame to the next."),
-    bands=(int, "20; scenes 40; texture 64", "Mel bands.", 1),
+    rate=(int, "44100; scene features 48000", "Resample to this many Hz.", 1),
+    frame=(float, "0.02; scene features 0.03; texture 0.023", "Seconds in a frame."),
+    shift=(float, "0.01; scene features 0.015", "Seconds from one frame to the next."),
+    bands=(int, "20; scene features 40; texture 64", "Mel bands.", 1),
     channel=(int, "their mean", "Use this channel alone; the first is 0.", 0),
 )
 PROJECTION = _group("Transforms", dimensions=(int, "13; LDA up to 40", "Dimensions to keep.", 1))
@@ -46,10 +55,10 @@ ICA = _group(
 )
 MIXTURES = _group(
     "HMMs",
-    gaussians=(str, "15; scenes 5", "For each variant, shared among its states; or bic."),
+    gaussians=(str, "15; scene features 5", "For each variant, shared among its states; or bic."),
     variance_floor=(float, "0.25; scenes 0.01", "As a share of the training data's variance."),
 )
-ROUNDS = _group("HMMs", rounds=(int, "10; scenes 40", "Rounds of training.", 1))
+ROUNDS = _group("HMMs", rounds=(int, "10; scene features 40", "Rounds of training.", 1))
 SCENES = _group(
     "Options",
     scenes=(bool, False, "The classes are places: use clips whole, and always name just one."),
@@ -76,7 +85,12 @@ PROTOCOL = _group(
     leave_one_out=(bool, False, "Leave out each group, or each recording, in turn."),
     min_recordings=(int, "5 leaving one out, else 1", "Do not test a class with fewer.", 1),
     train_seconds=(float, "all", "Train on the start of each example only.", 0.001),
-    test_seconds=(list[float], "all", "Test on the start of each clip only. Repeatable.", 0.001),
+    test_seconds=(
+        list[float],
+        "all",
+        "Test on the start of each clip only. Repeat for more.",
+        0.001,
+    ),
 )
 
 DECODING = _group(

@@ -39,9 +39,11 @@ DictFile: TypeAlias = Annotated[
     Path | None,
     typer.Option("--dict", metavar="DICT", help="A table that maps variants to classes."),
 ]
-Seed: TypeAlias = Annotated[int, typer.Option(min=0, help="Seeds every random choice.")]
+Seed: TypeAlias = Annotated[
+    int, typer.Option(min=0, metavar="N", help="Seeds every random choice.")
+]
 Channel: TypeAlias = Annotated[
-    int | None, typer.Option(min=0, help="Use this channel alone; the first is 0.")
+    int | None, typer.Option(min=0, metavar="N", help="Use this channel alone; the first is 0.")
 ]
 SkipBad: TypeAlias = Annotated[
     bool, typer.Option("--skip-bad", help="Leave out unreadable audio files, and name them.")

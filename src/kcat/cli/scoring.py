@@ -1,10 +1,12 @@
-"""The arguments and options that score, sigtest and compare share."""
+"""The arguments and options of the commands that score hypotheses."""
 
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, TypeAlias
 
 import typer
+
+from kcat.cli.command import Group
 
 
 class Modes(StrEnum):
@@ -21,16 +23,26 @@ class Formats(StrEnum):
 Reference: TypeAlias = Annotated[
     Path, typer.Argument(metavar="REF", help="The true labels: a table or class folders.")
 ]
+Hypothesis: TypeAlias = Annotated[Path, typer.Argument(metavar="HYP", help="The system's output.")]
 Hypotheses: TypeAlias = Annotated[
     list[Path], typer.Argument(metavar="HYP...", help="Each system's output.")
 ]
-Mode: TypeAlias = Annotated[
-    Modes | None, typer.Option(help="What to score.", show_default="as the header says")
-]
-Collar: TypeAlias = Annotated[
-    float, typer.Option(metavar="SECONDS", help="How far off an event's borders may be.")
-]
-OnsetOnly: TypeAlias = Annotated[
-    bool, typer.Option("--onset-only", help="Match events by their onsets alone.")
-]
 Format: TypeAlias = Annotated[Formats, typer.Option(help="How to write the tables.")]
+
+MATCHING: Group = {
+    "collar": Annotated[
+        float | None,
+        typer.Option(
+            metavar="SECONDS", help="How far off an event's borders may be.", show_default="0.2"
+        ),
+    ],
+    "onset_only": Annotated[
+        bool | None, typer.Option("--onset-only", help="Match events by their onsets alone.")
+    ],
+}
+SCORING: Group = {
+    "mode": Annotated[
+        Modes | None, typer.Option(help="What to score.", show_default="as the header says")
+    ],
+    **MATCHING,
+}

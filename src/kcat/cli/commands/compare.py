@@ -2,12 +2,13 @@ from typing import Annotated
 
 import typer
 
+from kcat.cli import groups
 from kcat.cli.command import command
 from kcat.cli.options import DictFile, Output, Seed
-from kcat.cli.scoring import Collar, Format, Formats, Hypotheses, Mode, OnsetOnly, Reference
+from kcat.cli.scoring import SCORING, Format, Formats, Hypotheses, Reference
 
 
-@command(reads=["reference", "hypotheses", "dictionary"], writes=["output"])
+@command(reads=["reference", "hypotheses", "dictionary"], writes=["output"], scoring=SCORING)
 def compare(
     reference: Reference,
     hypotheses: Hypotheses,
@@ -23,11 +24,10 @@ def compare(
         bool, typer.Option("--transpose", help="Swap the grid's rows and columns.")
     ] = False,
     format: Format = Formats.text,
-    mode: Mode = None,
-    collar: Collar = 0.2,
-    onset_only: OnsetOnly = False,
     seed: Seed = 0,
     output: Output = None,
+    *,
+    scoring: groups.Given,
 ) -> None:
     """Show several systems' results in one table.
 
@@ -40,14 +40,6 @@ def compare(
     from kcat.report.evaluate import evaluate
     from kcat.report.table import render
 
-    results = evaluate(
-        reference,
-        hypotheses,
-        dictionary=dictionary,
-        mode=mode,
-        collar=collar,
-        onset_only=onset_only,
-        seed=seed,
-    )
+    results = evaluate(reference, hypotheses, dictionary=dictionary, seed=seed, **scoring)
     grids = [grid_table(results, metric, transpose=transpose) for metric in grid or []]
     write_text(output, render(grids or [results_table(results)], format))

@@ -13,7 +13,10 @@ def estimate_grammar(
     grammar: Annotated[Path, typer.Argument(metavar="GRAMMAR", help="The table to write.")],
     dictionary: DictFile = None,
     smoothing: Annotated[
-        float, typer.Option(min=0, max=1e6, help="Added to each count; 0 forbids unseen pairs.")
+        float,
+        typer.Option(
+            min=0, max=1e6, metavar="N", help="Added to each count; 0 forbids unseen pairs."
+        ),
     ] = 0.1,
 ) -> None:
     """Count which class follows which in timed labels.

@@ -15,7 +15,12 @@ def fetch(
     ] = None,
     url: Annotated[
         str | None,
-        typer.Option(envvar="KCAT_KITCHEN20_URL", help="A mirror of the commit's .tar.gz archive."),
+        typer.Option(
+            "--url",
+            metavar="URL",
+            envvar="KCAT_KITCHEN20_URL",
+            help="A mirror of the commit's .tar.gz archive.",
+        ),
     ] = None,
 ) -> None:
     """Download a public corpus, once, and print where it is.

@@ -37,5 +37,6 @@ def learn_filters(
     from kcat.train.texture import stages
 
     named = Encoder.named(encoder) if encoder else None
-    examples = Examples.load(feats, labels, dictionary_from(dictionary), scenes=bool(settings))
+    scenes = settings.get("scenes", False)
+    examples = Examples.load(feats, labels, dictionary_from(dictionary), scenes=scenes)
     save_filters(filters, stages.learn_filters(examples, seed, encoder=named))

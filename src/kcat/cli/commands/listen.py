@@ -53,10 +53,8 @@ def listen(
     if format not in (None, *(formats := ["tsv", "csv", "jsonl"])):
         raise unknown("format for listen", str(format), formats)
     loaded = model_from(model, channel, **encoding)
-    decoder, channel = (
-        Decoder(loaded, decoding_from(decoding, variants=variants)),
-        loaded.front_end.channel,
-    )
+    decoder = Decoder(loaded, decoding_from(decoding, variants=variants))
+    channel = loaded.front_end.channel
     kernel.compiled()  # before the audio starts to come
     audio = (
         live.standard_input(rate, channel) if source else live.microphone(microphone, rate, channel)

@@ -32,7 +32,12 @@ def make_db(
     ] = False,
     folds: Annotated[
         int | None,
-        typer.Option(min=2, metavar="K", help="Make K folds.", show_default="the source's own"),
+        typer.Option(
+            min=2,
+            metavar="N",
+            help="Make so many folds that keep each group whole.",
+            show_default="the source's own",
+        ),
     ] = None,
     min_durations: Annotated[
         bool,

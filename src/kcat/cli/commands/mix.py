@@ -12,15 +12,26 @@ from kcat.core import limits
 def mix(
     source: Source,
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder for the mixtures.")],
-    count: Annotated[int, typer.Option(min=1, max=1_000_000, help="Recordings to make.")] = 4,
-    seconds: Annotated[float, typer.Option(help="Length of each.")] = 60,
-    overlap: Annotated[int, typer.Option(min=1, help="The most events at once.")] = 2,
+    count: Annotated[
+        int, typer.Option(min=1, max=1_000_000, metavar="N", help="Recordings to make.")
+    ] = 4,
+    seconds: Annotated[float, typer.Option(metavar="SECONDS", help="Length of each.")] = 60,
+    overlap: Annotated[int, typer.Option(min=1, metavar="N", help="The most events at once.")] = 2,
     gap: Annotated[
-        float, typer.Option(help="Mean seconds from an event to the one that takes its place.")
+        float,
+        typer.Option(
+            metavar="SECONDS", help="Mean seconds from an event to the one that takes its place."
+        ),
     ] = 3,
-    level: Annotated[float, typer.Option(help="Mean RMS of an event, in dB of full scale.")] = -26,
-    spread: Annotated[float, typer.Option(help="The most dB an event is above or below that.")] = 6,
-    snr: Annotated[float, typer.Option(help="The dB by which the background is below it.")] = 20,
+    level: Annotated[
+        float, typer.Option(metavar="DB", help="Mean RMS of an event, in dB of full scale.")
+    ] = -26,
+    spread: Annotated[
+        float, typer.Option(metavar="DB", help="The most dB an event is above or below that.")
+    ] = 6,
+    snr: Annotated[
+        float, typer.Option(metavar="DB", help="The dB by which the background is below it.")
+    ] = 20,
     background: Annotated[
         Path | None,
         typer.Option(
@@ -34,7 +45,7 @@ def mix(
         typer.Option(metavar="AUDIO", help="Room impulse responses; each recording takes one."),
     ] = None,
     rate: Annotated[
-        int, typer.Option(min=8_000, max=limits.SAMPLE_RATE, help="Sample rate in Hz.")
+        int, typer.Option(min=8_000, max=limits.SAMPLE_RATE, metavar="HZ", help="The sample rate.")
     ] = 44_100,
     skip_bad: SkipBad = False,
     seed: Seed = 0,

@@ -6,7 +6,7 @@ import typer
 from kcat.cli import groups
 from kcat.cli.command import command
 from kcat.cli.options import Channel, DictFile, ModelFile, Note
-from kcat.cli.scoring import Collar, Hypotheses, OnsetOnly, Reference
+from kcat.cli.scoring import MATCHING, Hypotheses, Hypothesis, Reference
 
 if TYPE_CHECKING:
     from kcat.report.results import ClipResult
@@ -29,7 +29,7 @@ Picture: TypeAlias = Annotated[
 @command(reads=["reference", "hypothesis", "dictionary"], writes=["output"])
 def confusion(
     reference: Reference,
-    hypothesis: Annotated[Path, typer.Argument(metavar="HYP", help="The system's output.")],
+    hypothesis: Hypothesis,
     output: Picture,
     dictionary: DictFile = None,
     percent: Annotated[
@@ -98,17 +98,17 @@ def timeline(
     reads=["model", "reference", "grammar"],
     writes=["output"],
     parallel=True,
+    matching=MATCHING,
     decoding={name: option for name, option in groups.DECODING.items() if name != "sensitivity"},
 )
 def sensitivity(
     model: ModelFile,
     reference: Reference,
     output: Picture,
-    collar: Collar = 0.2,
-    onset_only: OnsetOnly = False,
     channel: Channel = None,
     note: Note = "",
     *,
+    matching: groups.Given,
     decoding: groups.Given,
 ) -> None:
     """Precision against recall in labelled recordings, over the range of --sensitivity.
@@ -123,7 +123,7 @@ def sensitivity(
     with drawing(output, note) as figure:
         loaded = model_from(model, channel)
         feed = Feed.open([reference], loaded.front_end)
-        counts = sweep(loaded, feed, decoding_from(decoding), collar=collar, onset_only=onset_only)
+        counts = sweep(loaded, feed, decoding_from(decoding), **matching)
         draw_sensitivity(figure, loaded.system, counts)
 
 

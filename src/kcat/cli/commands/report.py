@@ -4,9 +4,10 @@ from typing import Annotated
 
 import typer
 
+from kcat.cli import groups
 from kcat.cli.command import command
 from kcat.cli.options import DictFile, Note, Seed
-from kcat.cli.scoring import Collar, Hypotheses, Mode, OnsetOnly, Reference
+from kcat.cli.scoring import SCORING, Hypotheses, Reference
 
 _EVENTS, _SUSPECTS = "Recordings as well as clips", "Training clips that may be mislabelled"
 
@@ -14,6 +15,7 @@ _EVENTS, _SUSPECTS = "Recordings as well as clips", "Training clips that may be 
 @command(
     reads=["reference", "hypotheses", "dictionary", "event_ref", "event_hyp", "suspects", "train"],
     writes=["output"],
+    scoring=SCORING,
 )
 def report(
     reference: Reference,
@@ -48,10 +50,9 @@ def report(
             rich_help_panel=_SUSPECTS,
         ),
     ] = None,
-    mode: Mode = None,
-    collar: Collar = 0.2,
-    onset_only: OnsetOnly = False,
     seed: Seed = 0,
+    *,
+    scoring: groups.Given,
 ) -> None:
     """Write one web page on which to see and hear an experiment.
 
@@ -70,10 +71,8 @@ def report(
     if bool(suspects) != bool(train):
         raise KcatError("--suspects and --train go together")
 
-    read = partial(
-        Experiment.read, dictionary=dictionary, collar=collar, onset_only=onset_only, seed=seed
-    )
-    experiments = [read(reference, hypotheses, mode=mode)]
+    read = partial(Experiment.read, dictionary=dictionary, seed=seed, **scoring)
+    experiments = [read(reference, hypotheses)]
     if event_ref and event_hyp:
         experiments += [read(event_ref, event_hyp, mode="events")]
     doubted = read_suspects(train, suspects, dictionary) if suspects and train else None

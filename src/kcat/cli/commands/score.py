@@ -1,17 +1,17 @@
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from kcat.cli import groups
 from kcat.cli.command import command
 from kcat.cli.options import DictFile, Output, Seed
-from kcat.cli.scoring import Collar, Mode, OnsetOnly, Reference
+from kcat.cli.scoring import SCORING, Hypothesis, Reference
 
 
-@command(reads=["reference", "hypothesis", "dictionary"], writes=["output"])
+@command(reads=["reference", "hypothesis", "dictionary"], writes=["output"], scoring=SCORING)
 def score(
     reference: Reference,
-    hypothesis: Annotated[Path, typer.Argument(metavar="HYP", help="The system's output.")],
+    hypothesis: Hypothesis,
     dictionary: DictFile = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     confusion: Annotated[
@@ -20,11 +20,10 @@ def score(
     percent: Annotated[
         bool, typer.Option("--percent", help="Add that matrix in percent of each row.")
     ] = False,
-    mode: Mode = None,
-    collar: Collar = 0.2,
-    onset_only: OnsetOnly = False,
     seed: Seed = 0,
     output: Output = None,
+    *,
+    scoring: groups.Given,
 ) -> None:
     """Score a hypothesis against the true labels.
 
@@ -38,15 +37,7 @@ def score(
     from kcat.report.results import EventResult
     from kcat.report.score import score_json, score_text
 
-    [result] = evaluate(
-        reference,
-        [hypothesis],
-        dictionary=dictionary,
-        mode=mode,
-        collar=collar,
-        onset_only=onset_only,
-        seed=seed,
-    )
+    [result] = evaluate(reference, [hypothesis], dictionary=dictionary, seed=seed, **scoring)
     matrix = "percent" if percent else "counts" if confusion else None
     if matrix and isinstance(result, EventResult):
         raise KcatError(f"{hypothesis}: events have no confusion matrix")

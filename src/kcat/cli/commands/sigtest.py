@@ -3,9 +3,10 @@ from typing import Annotated
 
 import typer
 
+from kcat.cli import groups
 from kcat.cli.command import command
 from kcat.cli.options import DictFile, Output, Seed
-from kcat.cli.scoring import Collar, Format, Formats, Hypotheses, Mode, OnsetOnly, Reference
+from kcat.cli.scoring import SCORING, Format, Formats, Hypotheses, Reference
 
 
 class Correction(StrEnum):
@@ -14,29 +15,28 @@ class Correction(StrEnum):
     bonferroni = "bonferroni"
 
 
-@command(reads=["reference", "hypotheses", "dictionary"], writes=["output"])
+@command(reads=["reference", "hypotheses", "dictionary"], writes=["output"], scoring=SCORING)
 def sigtest(
     reference: Reference,
     hypotheses: Hypotheses,
     dictionary: DictFile = None,
-    alpha: Annotated[float, typer.Option(help="The significance level.")] = 0.05,
+    alpha: Annotated[float, typer.Option(metavar="P", help="The significance level.")] = 0.05,
     correction: Annotated[
         Correction, typer.Option(help="Correct the p-values for the number of pairs.")
     ] = Correction.none,
     format: Format = Formats.text,
     metric: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="What to test of events.", show_default="FOVERLAP"),
+        typer.Option(metavar="METRIC", help="What to test of events.", show_default="FOVERLAP"),
     ] = None,
     resamples: Annotated[
         int,
         typer.Option(min=1, metavar="N", help="Swaps to draw, where there are too many to try."),
     ] = 9_999,
-    mode: Mode = None,
-    collar: Collar = 0.2,
-    onset_only: OnsetOnly = False,
     seed: Seed = 0,
     output: Output = None,
+    *,
+    scoring: groups.Given,
 ) -> None:
     """Test whether each pair of systems really differs.
 
@@ -51,15 +51,7 @@ def sigtest(
     from kcat.report.pairwise import pairwise_tests
     from kcat.report.table import render
 
-    results = evaluate(
-        reference,
-        hypotheses,
-        dictionary=dictionary,
-        mode=mode,
-        collar=collar,
-        onset_only=onset_only,
-        seed=seed,
-    )
+    results = evaluate(reference, hypotheses, dictionary=dictionary, seed=seed, **scoring)
     tests = pairwise_tests(
         results, metric=metric, correction=correction, alpha=alpha, seed=seed, resamples=resamples
     )

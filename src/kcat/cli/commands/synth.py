@@ -11,13 +11,20 @@ from kcat.core.errors import KcatError
 
 
 class Kind(StrEnum):
-    KITCHEN = "kitchen"
-    SCENES = "scenes"
+    kitchen = "kitchen"
+    scenes = "scenes"
 
 
-def _of_scenes(help: str, default: str, least: float, most: float | None = None) -> Any:
+def _of_scenes(
+    metavar: str, help: str, default: str, least: float, most: float | None = None
+) -> Any:
     return typer.Option(
-        min=least, max=most, help=help, show_default=default, rich_help_panel="Scenes only"
+        min=least,
+        max=most,
+        metavar=metavar,
+        help=help,
+        show_default=default,
+        rich_help_panel="Scenes only",
     )
 
 
@@ -25,11 +32,13 @@ def _of_scenes(help: str, default: str, least: float, most: float | None = None)
 def synth(
     kind: Annotated[Kind, typer.Argument(metavar="kitchen|scenes", help="What to make.")],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder for the corpus.")],
-    classes: Annotated[int | None, _of_scenes("Kinds of scene, up to 26.", "8", 1)] = None,
-    recordings: Annotated[int | None, _of_scenes("Recordings in all.", "48", 1)] = None,
-    seconds: Annotated[float | None, _of_scenes("Length of each.", "15", 0.1, 3600)] = None,
+    classes: Annotated[int | None, _of_scenes("N", "Kinds of scene, up to 26.", "8", 1)] = None,
+    recordings: Annotated[int | None, _of_scenes("N", "Recordings in all.", "48", 1)] = None,
+    seconds: Annotated[
+        float | None, _of_scenes("SECONDS", "Length of each.", "15", 0.1, 3600)
+    ] = None,
     rate: Annotated[
-        int | None, _of_scenes("Sample rate in Hz.", "44100", 8_000, limits.SAMPLE_RATE)
+        int | None, _of_scenes("HZ", "The sample rate.", "44100", 8_000, limits.SAMPLE_RATE)
     ] = None,
     seed: Seed = 0,
 ) -> None:
@@ -44,7 +53,7 @@ def synth(
 
     sizes = {"classes": classes, "recordings": recordings, "seconds": seconds, "rate": rate}
     given: dict[str, Any] = {name: size for name, size in sizes.items() if size is not None}
-    if kind is Kind.SCENES:
+    if kind is Kind.scenes:
         synthesise_scenes(folder, **given, seed=seed)
     elif given:
         raise KcatError(f"--{next(iter(given))} is for scenes; the kitchen has one size")

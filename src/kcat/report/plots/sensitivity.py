@@ -10,7 +10,7 @@ from kcat.core.arrays import Floats
 from kcat.core.corpus import Event
 from kcat.core.errors import KcatError
 from kcat.core.stream import Chain, through
-from kcat.metrics.events import Count, count_events
+from kcat.metrics.events import COLLAR, Count, count_events
 from kcat.metrics.pairing import events_of
 from kcat.model.base import Decoding, Model
 from kcat.recognize.events import Decoder, Search
@@ -21,7 +21,12 @@ SENSITIVITIES = 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95, 0.98
 
 
 def sweep(
-    model: Model, feed: Feed, decoding: Decoding, *, collar: float, onset_only: bool
+    model: Model,
+    feed: Feed,
+    decoding: Decoding,
+    *,
+    collar: float = COLLAR,
+    onset_only: bool = False,
 ) -> Floats:
     """Counts at each sensitivity, shape (sensitivities, counts). The audio is scored only once."""
     if not feed.corpus.labels:
