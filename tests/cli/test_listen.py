@@ -13,6 +13,8 @@ from subprocess import PIPE
 import pytest
 import toy
 
+from kcat.cli.live import _listed
+
 HEADER = 44
 
 
@@ -91,3 +93,9 @@ def test_the_live_view_shows_labels_as_text(kcat, toy_clips, wav, tmp_path):
         assert process.wait() == 0
     os.close(screen)
     assert [shown.count(b"%  " + label) for label in (b"[red]", b"[/]", b"=1+1")] == [2, 1, 1]
+
+
+def test_the_live_view_lists_every_sounding_class_however_unlikely_just_now():
+    confidences = {label: at / 10 for at, label in enumerate([*"abcdefghi", "others"])}
+    assert _listed(confidences, {"a"}) == list("aihgfe")
+    assert _listed(confidences, set("abcdefg")) == list("gfedcba")

@@ -20,7 +20,7 @@ def listen_to(audio: Live, decoder: Decoder, name: str, format: str | None) -> N
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, lambda number, frame: audio.stop())
     if format is None:
-        _show(audio, listener)
+        _show(audio, listener, decoder)
     else:
         news = _news(audio, listener, announce=format == "jsonl")
         spans = rows(Recording(name, Path(name), ()), (item for block in news for item in block))
@@ -46,8 +46,15 @@ def _news(audio: Live, listener: Listener, *, announce: bool) -> Iterator[list[E
     yield told(listener.flush(), [])
 
 
-def _show(audio: Live, listener: Listener) -> None:
-    """Finished events scroll by above the likeliest classes of the moment."""
+def _listed(confidences: dict[str, float], sounding: set[str]) -> list[str]:
+    """Every class that sounds, then the likeliest of the others while there is room."""
+    labels = (label for label in confidences if label != OTHERS)
+    ranked = sorted(labels, key=lambda label: (label not in sounding, -confidences[label]))
+    return ranked[: max(_BARS, len(sounding))]
+
+
+def _show(audio: Live, listener: Listener, decoder: Decoder) -> None:
+    """Finished events scroll by above the classes of the moment."""
     from rich.bar import Bar
     from rich.console import Console
     from rich.live import Live as View
@@ -56,11 +63,13 @@ def _show(audio: Live, listener: Listener) -> None:
 
     def meters() -> Table:
         sounding = {onset.label for onset in listener.sounding}
-        likely = sorted(listener.confidences.items(), key=lambda pair: -pair[1])
+        if decoder.decoding.variants:
+            sounding = set(map(decoder.model.dictionary.label_of, sounding))
+        confidences = listener.confidences
         table = Table.grid(padding=(0, 2))
         table.add_row(Text(f"{_clock(listener.time)}  listening; Ctrl-C stops", "dim"))
-        for label, confidence in [pair for pair in likely if pair[0] != OTHERS][:_BARS]:
-            on = label in sounding
+        for label in _listed(confidences, sounding):
+            on, confidence = label in sounding, confidences[label]
             name = Text(f"{'●' if on else ' '} {printable(label)}", "bold" if on else "dim")
             table.add_row(
                 name, Bar(1, 0, confidence, width=_WIDTH, color="green" if on else "blue")
