@@ -1,6 +1,7 @@
 """Messages and progress, on standard error. Users' text is never read as markup."""
 
 import logging
+import math
 import sys
 import time
 from collections.abc import Iterator
@@ -60,8 +61,10 @@ def _bar(what: str, total: float | None) -> Iterator[progress.Advance]:
         transient=True,
         auto_refresh=False,
         redirect_stdout=False,
+        speed_estimate_period=math.inf,  # one fold may take minutes
     ) as bar:
         task, drawn = bar.add_task(what, total=total), 0.0
+        bar.advance(task, 0)  # so that the first piece of work already tells the speed
 
         def advance(amount: float) -> None:
             nonlocal drawn

@@ -4,17 +4,21 @@ import os
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TypeVar, cast
 
 from kcat.core import progress
 from kcat.jobs.steps import Steps, folder_name
+from kcat.jobs.tally import Tally
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _count = 1
 _cluster: Steps | None = None
+_running: list[progress.Advance] = []
+"""For each job that this process is within, what takes its progress."""
 
 
 def cores() -> int:
@@ -46,18 +50,28 @@ def run(function: Callable[[T], R], items: Sequence[T], what: str) -> list[R]:
     """
     if _cluster:
         return _cluster.run(function, items, what)
-    results = []
-    with progress.task(what, len(items)) as advance:
-        if _count > 1 and len(items) > 1 and hasattr(os, "fork"):
+
+    def job(at: int) -> R:
+        _running.append(partial(tally.add, at))
+        try:
+            return function(items[at])
+        finally:
+            _running.pop()(1)
+
+    with progress.task(what, count := len(items)) as shown:
+        tally = Tally(count, shown)
+        if _count > 1 and count > 1 and hasattr(os, "fork"):
             from kcat.jobs.local import forked_map
 
-            stream = forked_map(function, items, min(_count, len(items)), lambda: use(1))
-        else:
-            stream = map(function, items)
-        for result in stream:
-            results.append(result)
-            advance(1)
-    return results
+            workers = min(_count, count)
+            return list(forked_map(job, range(count), workers, lambda: use(1), tally.show))
+        return list(map(job, range(count)))
+
+
+def advance(share: float) -> None:
+    """Lets a long job say that this much more of it is done, so that its run's bar moves."""
+    if _running:
+        _running[-1](share)
 
 
 def once(function: Callable[[], R]) -> R:

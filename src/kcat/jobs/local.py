@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, wait
 from typing import Any, TypeVar
 
 from kcat.core.errors import KcatError
@@ -17,9 +17,13 @@ _work: Callable[[int], Any]
 
 
 def forked_map(
-    function: Callable[[T], R], items: Sequence[T], count: int, prepare: Callable[[], None]
+    function: Callable[[T], R],
+    items: Sequence[T],
+    count: int,
+    prepare: Callable[[], None],
+    watch: Callable[[], None],
 ) -> Iterator[R]:
-    """Like `map`, in `count` processes that each call `prepare` first."""
+    """Like `map`, in `count` processes that each call `prepare` first. This one calls `watch`."""
     pool = ProcessPoolExecutor(
         count,
         multiprocessing.get_context("fork"),
@@ -29,6 +33,9 @@ def forked_map(
     try:
         futures = [pool.submit(_call, index) for index in range(len(items))]
         for future in futures:
+            while wait([future], timeout=0.2).not_done:
+                watch()
+            watch()
             yield future.result()
     except BrokenExecutor as error:
         raise KcatError("a job was killed, perhaps for memory; try fewer with --jobs") from error

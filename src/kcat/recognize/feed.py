@@ -89,7 +89,7 @@ class Feed:
         recordings = self.corpus.recordings
 
         def attempt(
-            batch: tuple[int, Sequence[Recording]], advance: progress.Advance | None = None
+            batch: tuple[int, Sequence[Recording]], advance: progress.Advance
         ) -> list[tuple[R | None, str]]:
             outcomes: list[tuple[R | None, str]] = []
             for recording in batch[1]:
@@ -101,12 +101,16 @@ class Feed:
                     outcomes.append((None, str(error)))
             return outcomes
 
+        def job(batch: tuple[int, Sequence[Recording]]) -> list[tuple[R | None, str]]:
+            total = sum(self.durations[recording.name] for recording in batch[1]) or 1
+            return attempt(batch, lambda heard: jobs.advance(heard / total))
+
         seconds = sum(self.durations.values())
         if len(recordings) == 1 or seconds < 60:  # too little to share out
             with progress.task(what, seconds) as advance:
                 outcomes = attempt((0, recordings), advance)
         else:
-            batches = jobs.run(attempt, list(enumerate(jobs.batches(recordings))), what)
+            batches = jobs.run(job, list(enumerate(jobs.batches(recordings))), what)
             outcomes = [outcome for batch in batches for outcome in batch]
 
         faults = [fault for _, fault in outcomes if fault]
@@ -121,7 +125,7 @@ class Feed:
         durations = {r.name: self.durations[r.name] for r in corpus.recordings}
         return replace(self, corpus=corpus, durations=durations)
 
-    def _frames(self, recording: Recording, advance: progress.Advance | None) -> Iterator[Floats]:
+    def _frames(self, recording: Recording, advance: progress.Advance) -> Iterator[Floats]:
         front_end = self.front_end
         if self.archive:
             blocks = self.archive.blocks(self.archive.find(recording))
@@ -132,8 +136,7 @@ class Feed:
             blocks = through(catalogue.stream(front_end), audio)
         for block in blocks:
             yield block
-            if advance:
-                advance(len(block) * front_end.period)
+            advance(len(block) * front_end.period)
 
     def _skip(self, recordings: list[Recording], faults: list[str]) -> None:
         for recording, fault in zip(recordings, faults, strict=True):

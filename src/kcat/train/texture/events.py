@@ -8,7 +8,6 @@ from itertools import product
 import numpy as np
 
 from kcat import jobs
-from kcat.core import progress
 from kcat.core.arrays import Bools, Floats, runs, sigmoid
 from kcat.core.corpus import OTHERS, Event
 from kcat.core.stream import whole
@@ -65,12 +64,14 @@ def _member(
         power, targets = mixer.scene()
         return whole(filters.power_stream(batch=STEPS), power), targets
 
-    with progress.task("Training an event network", count + updates) as advance:
-        scenes, targets = (np.empty((count, *own.shape), np.float32) for own in draw(mixer))
-        for at in range(count):
-            scenes[at], targets[at] = draw(mixer)
-            advance(1)
-        network = train_network(scenes, targets, windows_for(filters.step), updates, rng, advance)
+    def advance(done: float) -> None:
+        jobs.advance(done / (count + updates))
+
+    scenes, targets = (np.empty((count, *own.shape), np.float32) for own in draw(mixer))
+    for at in range(count):
+        scenes[at], targets[at] = draw(mixer)
+        advance(1)
+    network = train_network(scenes, targets, windows_for(filters.step), updates, rng, advance)
     if not held:
         return network, []
     unheard = [
