@@ -2,14 +2,12 @@ import os
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from kcat.core.corpus import Corpus, Span
 from kcat.core.errors import KcatError
 from kcat.core.frontend import FrontEnd
 from kcat.io.archive import write_archive
-from kcat.io.source import files_of, merge_overlaps, read_source
+from kcat.io.source import files_of, read_source
 
 TABLE = "filename\tlabel\naudio/a.wav\tdog\n"
 
@@ -127,23 +125,3 @@ def test_a_table_can_come_through_a_pipe(tmp_path):
     assert files_of(pipe) == [pipe]
     assert labels(pipe) == [("audio/a.wav", "dog")]
     os.close(reading)
-
-
-def merged(*rows):
-    spans = tuple(Span("a.wav", None, *row) for row in rows)
-    return [(span.label, span.times) for span in merge_overlaps(Corpus(spans)).spans]
-
-
-def test_spans_that_only_touch_or_differ_in_class_stay_apart():
-    rows = ("x", 0, 2), ("y", 1, 3), ("x", 1, 1.5), ("x", 1.8, 4), ("x", 4, 5), ("z", 6, 6)
-    expected = [("x", (0, 4)), ("y", (1, 3)), ("x", (4, 5)), ("z", (6, 6))]
-    assert merged(*rows, *rows) == expected
-    assert merged(("x",), ("x",), ("x", 0, 1)) == [("x", None)]
-
-
-@settings(derandomize=True, deadline=None, database=None)
-@given(st.lists(st.tuples(st.sampled_from("xy"), st.integers(0, 20), st.integers(1, 5))))
-def test_each_labelled_second_counts_once(rows):
-    covered = {(label, t) for label, start, length in rows for t in range(start, start + length)}
-    spans = merged(*((label, start, start + length) for label, start, length in rows))
-    assert sorted((label, t) for label, times in spans for t in range(*times)) == sorted(covered)

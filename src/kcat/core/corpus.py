@@ -109,3 +109,30 @@ class Corpus:
 
     def with_spans(self, spans: Iterable[Span]) -> "Corpus":
         return replace(self, spans=tuple(spans))
+
+
+def merge_overlaps(corpus: Corpus) -> Corpus:
+    """Make one span of those of one class that overlap. Spans that only touch stay apart."""
+    merged: list[Span] = []
+    latest: dict[tuple[str, str], int] = {}
+    whole = {(span.name, span.label) for span in corpus.spans if span.times is None}
+    for span in corpus.spans:
+        if span.label is None:
+            merged.append(span)
+        elif span.times is None or (span.name, span.label) not in whole:
+            index = latest.get((span.name, span.label))
+            if index is not None and (joined := _joined(merged[index], span)):
+                merged[index] = joined
+            else:
+                latest[span.name, span.label] = len(merged)
+                merged.append(span)
+    return corpus.with_spans(merged)
+
+
+def _joined(first: Span, second: Span) -> Span | None:
+    """The union of two spans in order, if they overlap."""
+    if first.times is None or second.times is None:
+        return first
+    if second.times[0] < first.times[1] or second.times[0] == first.times[0]:
+        return replace(first, offset=max(first.times[1], second.times[1]))
+    return None

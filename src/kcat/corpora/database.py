@@ -1,6 +1,5 @@
 """A database: a checked corpus, its dictionary, and its splits into training and test tables."""
 
-import csv
 import logging
 import math
 import shutil
@@ -18,6 +17,7 @@ from kcat.corpora.folder import rewriting, was_interrupted
 from kcat.corpora.labelled import read_labelled, seconds_of
 from kcat.corpora.split import assign_folds, hold_out, trainable
 from kcat.io.atomic import text_output, write_text
+from kcat.io.labels.sheet import write_rows
 from kcat.io.source import files_of
 from kcat.io.tables import read_dictionary, write_dictionary, write_labels
 
@@ -53,15 +53,15 @@ def make_database(
     _require_earlier_run(folder)
     if merge and dictionary is None:
         raise KcatError("--merge needs a dictionary that says what to merge: add --dict")
-    given = read_dictionary(dictionary) if dictionary else Dictionary.identity([])
+    given = read_dictionary(dictionary) if dictionary else None
     corpus, durations, faults = read_labelled(source, skip_bad=skip_bad)
-    if dictionary:
+    if given:
         log.info("using the dictionary %s", dictionary)
         given.check(corpus)
-    if merge:
-        corpus, given = _merged(corpus, given)
+        if merge:
+            corpus, given = _merged(corpus, given)
     limits.check(f"{source}: the number of classes", len(corpus.labels), limits.CLASSES)
-    variants = _fitted(given, corpus)
+    variants = _fitted(given, corpus) if given else Dictionary.identity(corpus.labels)
 
     tested = _testable(corpus, hold_out(corpus, TEST_SHARE, seed=seed), "test.tsv")
     if folds:
@@ -123,23 +123,16 @@ def _without(corpus: Corpus, names: Set[str]) -> Corpus:
 
 def _merged(corpus: Corpus, dictionary: Dictionary) -> tuple[Corpus, Dictionary]:
     """Each variant renamed to its class, whose minimum is the least of its variants'."""
-    spans = (replace(s, label=s.label and dictionary.label_of(s.label)) for s in corpus.spans)
     rows = sorted(zip(dictionary.labels, dictionary.min_durations, strict=True), reverse=True)
     least, classes = dict(rows), dictionary.classes
-    return corpus.with_spans(spans), Dictionary(classes, classes, tuple(least[c] for c in classes))
+    return dictionary.merge(corpus), Dictionary(classes, classes, tuple(least[c] for c in classes))
 
 
 def _fitted(dictionary: Dictionary, corpus: Corpus) -> Dictionary:
     """A dictionary of exactly the corpus's labels, so that every variant can be trained."""
     if unused := sorted(set(dictionary.variants) - {*corpus.labels, OTHERS}):
         log.warning("left out of dict.tsv, for want of examples: %s", some(unused))
-    label_of = dict(zip(dictionary.variants, dictionary.labels, strict=True))
-    minimum = dict(zip(dictionary.variants, dictionary.min_durations, strict=True))
-    return Dictionary(
-        corpus.labels,
-        tuple(label_of.get(variant, variant) for variant in corpus.labels),
-        tuple(minimum.get(variant, 0.0) for variant in corpus.labels),
-    )
+    return dictionary.only(corpus.labels)
 
 
 def _shortest(dictionary: Dictionary, train: Corpus, durations: Mapping[str, float]) -> Dictionary:
@@ -195,7 +188,7 @@ def _leaks(corpus: Corpus) -> dict[str, list[str]]:
 def _report_leaks(path: Path, leaks: Mapping[str, list[str]]) -> None:
     with text_output(path) as file:
         rows = [(group, ",".join(folds)) for group, folds in leaks.items()]
-        csv.writer(file, delimiter="\t", lineterminator="\n").writerows([("group", "folds"), *rows])
+        write_rows(file, ("group", "folds"), rows)
     log.warning(
         "groups that leak across the source's own folds: %d (%s). %s lists them, and --folds "
         "makes folds with no leak",

@@ -60,7 +60,7 @@ def _download(url: str, path: Path) -> None:
     try:
         with urlopen(url, timeout=60) as response, path.open("wb") as file:
             size = int(response.headers.get("Content-Length", 0))
-            with progress.task("downloading", size or None) as advance:
+            with progress.task("Downloading", size or None) as advance:
                 while block := response.read(2**18):
                     advance(file.write(block))
                     limits.check(f"{url}: the size in bytes", file.tell(), _LARGEST)

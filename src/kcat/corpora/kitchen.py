@@ -118,7 +118,7 @@ def synthesise_kitchen(folder: Path, *, seed: int = 0) -> None:
     """Write clips, `labels.tsv` with each home as a group, `dict.tsv` and `background.wav`."""
     what = f"{HOMES * TAKES * len(_VARIANTS)} clips of kitchen sounds from {HOMES} imagined homes"
     with synthesising(folder, what):
-        homes = jobs.run(lambda home: _record(folder, home, seed), range(HOMES), "synthesising")
+        homes = jobs.run(lambda home: _record(folder, home, seed), range(HOMES), "Synthesising")
         rng = default_rng([seed, HOMES])
         background = at_level(_noise(rng, rng, 20 * RATE), _NOISE)
         write_audio(folder / "background.wav", [background], RATE)

@@ -15,17 +15,23 @@ log = logging.getLogger(__name__)
 def read_labelled(
     source: Path, *, skip_bad: bool = False
 ) -> tuple[Corpus, dict[str, float], list[str]]:
-    """As `check_audio`, for a source in which every example has a label and no class is lost."""
+    """As `checked`, for a source in which every example has a label and no class is lost."""
     listed = read_source(source)
     listed.require_labels()
     if not listed.labels:
         raise KcatError(f"{source}: it holds no labelled audio")
-    corpus, durations, faults = check_audio(listed, skip_bad=skip_bad)
-    for fault in faults:
-        log.warning("skipped %s", fault)
+    corpus, durations, faults = checked(listed, skip_bad=skip_bad)
     if lost := sorted(set(listed.labels) - set(corpus.labels)):
         raise KcatError(f"{source}: no usable example is left of {some(lost)}")
     return corpus, durations, faults
+
+
+def checked(corpus: Corpus, *, skip_bad: bool) -> tuple[Corpus, dict[str, float], list[str]]:
+    """As `check_audio`, with a warning for each file that is left out."""
+    good, durations, faults = check_audio(corpus, skip_bad=skip_bad)
+    for fault in faults:
+        log.warning("left out: %s", fault)
+    return good, durations, faults
 
 
 def times_of(span: Span, durations: Mapping[str, float]) -> tuple[float, float]:

@@ -12,11 +12,10 @@ from kcat.core.arrays import Floats
 from kcat.core.corpus import OTHERS, Corpus, Event, Recording, Span
 from kcat.core.errors import KcatError, some
 from kcat.corpora.folder import rewriting
-from kcat.corpora.labelled import read_labelled, seconds_of, times_of, unlabelled
+from kcat.corpora.labelled import checked, read_labelled, seconds_of, times_of, unlabelled
 from kcat.corpora.mixer import Mixer, Mixing
 from kcat.corpora.spool import Spool
 from kcat.io.audio import read_audio, write_audio
-from kcat.io.check import check_audio
 from kcat.io.source import files_of, read_source
 from kcat.io.tables import write_labels
 
@@ -58,7 +57,7 @@ def make_mixtures(
         TemporaryDirectory(prefix=".", dir=folder) as spool,
     ):
         mixer = Mixer(mixing, Spool(Path(spool), mixing.rate), clips, backgrounds, responses)
-        made = jobs.run(lambda n: _write(mixer, paths[n], [seed, n]), range(count), "mixing")
+        made = jobs.run(lambda n: _write(mixer, paths[n], [seed, n]), range(count), "Mixing")
         spans = tuple(span for own in made for span in own)
         mixed = Corpus(spans, timed=True, events=True)
         write_labels(folder / "events.tsv", mixed)
@@ -112,9 +111,7 @@ def _others(corpus: Corpus, durations: Mapping[str, float]) -> list[Span]:
 
 
 def _backgrounds(path: Path, skip_bad: bool) -> list[Span]:
-    corpus, durations, faults = check_audio(read_source(path), skip_bad=skip_bad)
-    for fault in faults:
-        log.warning("skipped %s", fault)
+    corpus, durations, _ = checked(read_source(path), skip_bad=skip_bad)
     spans = [span for span in corpus.spans if seconds_of(span, durations) >= _SHORTEST_BACKGROUND]
     if not spans:
         raise KcatError(f"{path}: a background must last {_SHORTEST_BACKGROUND} s or more")

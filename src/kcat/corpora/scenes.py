@@ -69,7 +69,7 @@ def synthesise_scenes(
         return span
 
     with synthesising(folder, f"{recordings} recordings of {seconds:g} s in {classes} scenes"):
-        spans = jobs.run(record, range(recordings), "synthesising")
+        spans = jobs.run(record, range(recordings), "Synthesising")
         names, metaclasses = zip(*sorted(SCENES[:classes]), strict=True)
         indoors = tuple(m if m in ("outdoors", "vehicles") else "indoors" for m in metaclasses)
         for name, labels in (("metaclasses", metaclasses), ("indoors", indoors)):

@@ -4,7 +4,7 @@ import logging
 import os
 import stat
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -12,23 +12,12 @@ from typing import BinaryIO
 import numpy as np
 
 from kcat.core.arrays import Floats
-from kcat.core.errors import KcatError
+from kcat.core.errors import BadAudio, KcatError
 from kcat.core.stream import Chain, through
 from kcat.io import wav
 from kcat.io.atomic import replacing
 from kcat.io.decoded import BLOCK, Decoded, naming, truncated
-from kcat.io.mono import Downmix, Resampler, to_mono
-
-__all__ = [
-    "AudioInfo",
-    "Resampler",
-    "is_audio",
-    "probe",
-    "read_audio",
-    "read_blocks",
-    "to_mono",
-    "write_audio",
-]
+from kcat.io.mono import Downmix, Resampler
 
 log = logging.getLogger(__name__)
 
@@ -63,6 +52,13 @@ def probe(path: Path) -> AudioInfo:
         if not length:
             raise KcatError(_EMPTY)
         return AudioInfo(audio.rate, audio.channels, length / audio.rate)
+
+
+def duration_of(path: Path) -> float | None:
+    """Seconds, where the audio is there to be read."""
+    with suppress(BadAudio):
+        return probe(path).duration if path.is_file() else None
+    return None
 
 
 def read_blocks(path: Path, *, rate: int, channel: int | None = None) -> Iterator[Floats]:

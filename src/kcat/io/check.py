@@ -17,7 +17,7 @@ def check_audio(
     """
     durations: dict[str, float] = {}
     faults: list[str] = []
-    with progress.task("checking audio", len(corpus.recordings)) as advance:
+    with progress.task("Checking audio", len(corpus.recordings)) as advance:
         for recording in corpus.recordings:
             try:
                 durations[recording.name] = probe(recording.path).duration

@@ -8,8 +8,8 @@ from pathlib import Path
 from kcat.core.corpus import Corpus, Span
 from kcat.core.errors import KcatError, unknown
 from kcat.io.atomic import text_output, write_text
+from kcat.io.audio import duration_of
 from kcat.io.labels import FORMATS, Writer
-from kcat.io.labels.beside import duration_of
 from kcat.io.labels.layout import Layout
 from kcat.io.tables import named_from
 

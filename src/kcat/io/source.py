@@ -9,10 +9,10 @@ from pathlib import Path
 from kcat.core.collector import collector_paused
 from kcat.core.corpus import Corpus, Span
 from kcat.core.errors import KcatError
-from kcat.io.audio import is_audio
+from kcat.io.audio import duration_of, is_audio
 from kcat.io.folder import Folder, add_track, try_listing, warn_of_unread
 from kcat.io.labels import kaldi, read_listing
-from kcat.io.labels.beside import Neighbours, duration_of, files_beside, stem_of
+from kcat.io.labels.beside import Neighbours, files_beside, stem_of
 from kcat.io.labels.listing import Listing
 from kcat.io.labels.spelling import spellings
 from kcat.io.labels.text import NotLabels
@@ -61,33 +61,6 @@ def files_of(path: Path) -> list[Path]:
         return [path]
     listing = read_listing(path)
     return [path, *(listing.files() if listing.names is not None else [_audio_of(path)])]
-
-
-def merge_overlaps(corpus: Corpus) -> Corpus:
-    """Make one span of those of one class that overlap. Spans that only touch stay apart."""
-    merged: list[Span] = []
-    latest: dict[tuple[str, str], int] = {}
-    whole = {(span.name, span.label) for span in corpus.spans if span.times is None}
-    for span in corpus.spans:
-        if span.label is None:
-            merged.append(span)
-        elif span.times is None or (span.name, span.label) not in whole:
-            index = latest.get((span.name, span.label))
-            if index is not None and (joined := _joined(merged[index], span)):
-                merged[index] = joined
-            else:
-                latest[span.name, span.label] = len(merged)
-                merged.append(span)
-    return corpus.with_spans(merged)
-
-
-def _joined(first: Span, second: Span) -> Span | None:
-    """The union of two spans in order, if they overlap."""
-    if first.times is None or second.times is None:
-        return first
-    if second.times[0] < first.times[1] or second.times[0] == first.times[0]:
-        return replace(first, offset=max(first.times[1], second.times[1]))
-    return None
 
 
 def _read(path: Path) -> _Part:

@@ -13,6 +13,7 @@ from kcat.core import progress
 from kcat.core.corpus import Corpus
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import BadAudio, KcatError
+from kcat.io.audio import probe
 from kcat.io.labels import read_listing
 from kcat.io.labels.beside import stem_of
 from kcat.io.source import read_source
@@ -114,8 +115,6 @@ def _warn_of_case(truth: Corpus, found: Corpus) -> None:
 def _duration(path: Path) -> float | None:
     if not path.is_file():
         return None
-    from kcat.io.audio import probe
-
     try:
         return probe(path).duration
     except BadAudio as error:

@@ -12,13 +12,13 @@ import numpy as np
 
 from kcat.core import limits, progress
 from kcat.core.arrays import Floats, Ints, runs
-from kcat.core.corpus import OTHERS, Corpus, Recording, Span
+from kcat.core.corpus import OTHERS, Corpus, Recording, Span, merge_overlaps
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError, some
 from kcat.features import catalogue
 from kcat.features.transform import Transform
 from kcat.io.archive import Archive
-from kcat.io.source import merge_overlaps, read_source
+from kcat.io.source import read_source
 from kcat.recognize.feed import Feed
 from kcat.segment.activity import active_parts
 

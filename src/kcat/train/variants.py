@@ -6,11 +6,11 @@ from itertools import count
 from pathlib import Path
 
 from kcat.core import limits
-from kcat.core.corpus import OTHERS, Corpus
+from kcat.core.corpus import OTHERS, Corpus, merge_overlaps
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError, some
 from kcat.corpora.folder import rewriting
-from kcat.io.source import files_of, merge_overlaps
+from kcat.io.source import files_of
 from kcat.io.tables import write_dictionary, write_labels
 from kcat.recognize.clusters import Choice, cluster, summaries
 from kcat.recognize.feed import Feed

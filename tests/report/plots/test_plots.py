@@ -13,9 +13,9 @@ from kcat.recognize.feed import Feed
 from kcat.report.evaluate import evaluate
 from kcat.report.plots.confusion import draw_confusion
 from kcat.report.plots.filters import banks_of
+from kcat.report.plots.lanes import Timeline
 from kcat.report.plots.scenes import draw_bars, draw_lengths
 from kcat.report.plots.sensitivity import SENSITIVITIES, sweep
-from kcat.report.plots.timeline import Timeline
 
 ODD = r"$\nope{$ <b>&"
 

@@ -24,12 +24,13 @@ def estimate_grammar(
     Example: kcat estimate-grammar songs/events.tsv grammar.tsv
     """
     from kcat.cli.inputs import dictionary_from
+    from kcat.core.corpus import merge_overlaps
     from kcat.core.errors import KcatError
     from kcat.core.grammar import Grammar
     from kcat.io.folder import try_listing
     from kcat.io.grammar import write_grammar
     from kcat.io.labels.listing import Listing
-    from kcat.io.source import merge_overlaps, read_source
+    from kcat.io.source import read_source
 
     if grammar.is_file() and isinstance(old := try_listing(grammar), Listing) and old.lines:
         raise KcatError(f"{grammar}: this holds labels, and would be overwritten")

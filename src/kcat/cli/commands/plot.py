@@ -78,7 +78,8 @@ def timeline(
     """
     from kcat.cli.inputs import dictionary_from
     from kcat.report.plots.canvas import drawing
-    from kcat.report.plots.timeline import Timeline, draw_timeline
+    from kcat.report.plots.lanes import Timeline
+    from kcat.report.plots.timeline import draw_timeline
 
     with drawing(output, note) as figure:
         known = Timeline.read(

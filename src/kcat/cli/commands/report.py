@@ -1,4 +1,3 @@
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -71,10 +70,10 @@ def report(
     if bool(suspects) != bool(train):
         raise KcatError("--suspects and --train go together")
 
-    read = partial(Experiment.read, dictionary=dictionary, seed=seed, **scoring)
-    experiments = [read(reference, hypotheses)]
+    experiments = [Experiment.read(reference, hypotheses, dictionary, seed=seed, **scoring)]
     if event_ref and event_hyp:
-        experiments += [read(event_ref, event_hyp, mode="events")]
+        scoring = scoring | {"mode": "events"}
+        experiments += [Experiment.read(event_ref, event_hyp, dictionary, seed=seed, **scoring)]
     doubted = read_suspects(train, suspects, dictionary) if suspects and train else None
     title = title or f"Results on {reference.resolve().name}"
     write_text(output, page(title, note, experiments, doubted))

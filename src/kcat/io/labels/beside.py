@@ -3,11 +3,10 @@
 import os
 import unicodedata
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 
-from kcat.core.errors import BadAudio, KcatError, some
-from kcat.io.audio import is_audio, probe
+from kcat.core.errors import KcatError, some
+from kcat.io.audio import is_audio
 
 _ENDINGS = (
     *(".Table.1.selections.txt", ".selections.txt", ".audacity.txt", ".labels.txt", "_labels.txt"),
@@ -57,10 +56,3 @@ class Neighbours:
             )
         stem = stem_of(track) or track.rpartition(".")[0] or track
         return found[0] if found else stem if is_audio(Path(stem)) else f"{stem}.wav"
-
-
-def duration_of(audio: Path) -> float | None:
-    """Seconds, where the audio is there to be read."""
-    with suppress(BadAudio):
-        return probe(audio).duration if audio.is_file() else None
-    return None

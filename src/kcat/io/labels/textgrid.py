@@ -6,7 +6,7 @@ from typing import TextIO, TypeAlias
 
 from kcat.core.corpus import Span
 from kcat.core.errors import KcatError
-from kcat.io.labels.beside import duration_of
+from kcat.io.audio import duration_of
 from kcat.io.labels.layout import Layout
 from kcat.io.labels.listing import Listing
 from kcat.io.labels.spelling import tidy

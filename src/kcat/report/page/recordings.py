@@ -12,8 +12,8 @@ from kcat.core import progress
 from kcat.core.corpus import Recording
 from kcat.core.errors import BadAudio
 from kcat.report.page.sounds import Playlist
+from kcat.report.plots.lanes import marks_of
 from kcat.report.plots.spectrogram import COLOURS, hertz_ticks, spectrogram
-from kcat.report.plots.timeline import marks_of
 from kcat.report.results import EventResult
 
 _RECORDINGS, _EVENTS, _COLUMNS = 1_000, 80_000, 120_000
