@@ -93,7 +93,7 @@ if stage 6 "train the systems beyond the thesis"; then
           "${words[@]}" --held-out "$exp/held-out.tsv"
         ;;
       *-variants)
-        kcat find-variants "$train" "$exp/db" "${words[@]}"
+        kcat find-variants "$train" "$exp/db"
         kcat train "$exp/db/train.tsv" "$exp/model.h5" --system erg3-base --dict "$exp/db/dict.tsv"
         ;;
       *) kcat train "$train" "$exp/model.h5" --system "${exp##*/}" "${words[@]}" ;;
