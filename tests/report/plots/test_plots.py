@@ -15,7 +15,7 @@ from kcat.report.plots.confusion import draw_confusion
 from kcat.report.plots.filters import banks_of
 from kcat.report.plots.lanes import Timeline
 from kcat.report.plots.scenes import draw_bars, draw_lengths
-from kcat.report.plots.sensitivity import SENSITIVITIES, sweep
+from kcat.report.sweep import SENSITIVITIES, sweep
 
 ODD = r"$\nope{$ <b>&"
 

@@ -119,7 +119,8 @@ def sensitivity(
     from kcat.cli.inputs import decoding_from, model_from
     from kcat.recognize.feed import Feed
     from kcat.report.plots.canvas import drawing
-    from kcat.report.plots.sensitivity import draw_sensitivity, sweep
+    from kcat.report.plots.sensitivity import draw_sensitivity
+    from kcat.report.sweep import sweep
 
     with drawing(output, note) as figure:
         loaded = model_from(model, channel)
