@@ -123,3 +123,19 @@ def test_a_window_that_lacks_a_frame_is_trained_on_and_has_a_whole_vote(kcat, tm
     assert (model.window, len(model.points)) == (28, 2 * 15)  # a clip has 54 frames
     votes = whole(model.scorer(), np.full((55, 10), 0.1, np.float32))
     np.testing.assert_array_equal(votes[0], votes[1])
+
+
+def test_a_recording_of_two_groups_joins_them_and_of_two_folds_is_refused(
+    kcat, tmp_path, toy_clips
+):
+    beep, again, hum = (
+        toy_clips / f"{name}.wav" for name in ("beep/beep0", "beep/beep1", "hum/hum0")
+    )
+    spans = [(beep, 0.2, 0.4, "x", "a"), (beep, 0.4, 0.6, "x", "b"), (again, 0.2, 0.6, "x", "b")]
+    spans += [(hum, 0.2, 0.6, "y", "c")]
+    options = "--system", "gmm-base", *toy.SMALL
+    table = toy.write_table(tmp_path / "t.tsv", "filename onset offset label group", spans)
+    found = kcat("crossval", table, *options, "--leave-one-out", "--min-recordings", 1).stdout
+    assert "x" not in toy.labels(found)[:3]  # no model that is tested on an x has heard one
+    toy.write_table(table, "filename onset offset label fold", spans)
+    assert "is in two folds" in kcat("crossval", table, *options, fails=True).stderr

@@ -11,7 +11,7 @@ from kcat.core.errors import KcatError
 
 def assign_folds(corpus: Corpus, k: int, *, seed: int) -> dict[str, int]:
     """The fold, from 0, of each recording. No fold is empty."""
-    units = _inseparable(corpus)
+    units = inseparable(corpus)
     if not 2 <= k <= len(units):
         raise KcatError(
             f"{corpus.origin}: cannot make {k} folds of {len(units)} independent recordings or "
@@ -22,7 +22,7 @@ def assign_folds(corpus: Corpus, k: int, *, seed: int) -> dict[str, int]:
 
 def hold_out(corpus: Corpus, share: float, *, seed: int) -> set[str]:
     """The names of recordings that hold about `share` of every class."""
-    parts = _deal(_inseparable(corpus), [1 - share, share], seed)
+    parts = _deal(inseparable(corpus), [1 - share, share], seed)
     return {name for name, part in parts.items() if part}
 
 
@@ -32,7 +32,7 @@ def trainable(corpus: Corpus, tested: Set[str]) -> set[str]:
     trained = {span.label for span in corpus.spans if span.name not in kept} | {None}
     if trained.issuperset(corpus.labels):
         return kept
-    for unit in sorted(_inseparable(corpus), key=len):
+    for unit in sorted(inseparable(corpus), key=len):
         labels = {span.label for recording in unit for span in recording.spans}
         if not labels <= trained:
             trained |= labels
@@ -40,7 +40,7 @@ def trainable(corpus: Corpus, tested: Set[str]) -> set[str]:
     return kept
 
 
-def _inseparable(corpus: Corpus) -> list[list[Recording]]:
+def inseparable(corpus: Corpus) -> list[list[Recording]]:
     """The recordings in sets that share no group. A recording with two groups joins them."""
     parent: dict[str, str] = {}
 

@@ -12,7 +12,7 @@ from kcat.core import limits
 from kcat.core.corpus import OTHERS, Corpus, Span
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError, some
-from kcat.corpora.split import assign_folds
+from kcat.corpora.split import assign_folds, inseparable
 from kcat.metrics.clips import ClipCounts
 from kcat.model.base import Decoding, Model
 from kcat.recognize.clips import Classifier
@@ -72,14 +72,18 @@ class Protocol:
         """Each recording's fold."""
         recordings = corpus.recordings
         if self.leave_one_out:
-            return {recording.name: recording.group for recording in recordings}
+            return {own.name: unit[0].group for unit in inseparable(corpus) for own in unit}
         if self.folds or not any(span.fold for span in corpus.spans):
             folds = assign_folds(corpus, self.folds or 5, seed=seed)
             return {name: str(fold) for name, fold in folds.items()}
         if stray := next((span for span in corpus.spans if not span.fold), None):
             raise KcatError(f"{stray.where}: it has no fold, though other rows have")
         given = {recording.name: str(recording.spans[0].fold) for recording in recordings}
-        folds_of = Counter(group for group, _ in {(r.group, given[r.name]) for r in recordings})
+        if stray := next((span for span in corpus.spans if span.fold != given[span.name]), None):
+            raise KcatError(f"{stray.where}: {stray.name} is in two folds; --folds makes new ones")
+        folds_of = Counter(
+            group for group, _ in {(s.group, s.fold) for s in corpus.spans if s.group}
+        )
         if leaks := sum(count > 1 for count in folds_of.values()):
             log.warning("%d groups span the source's own folds; --folds N keeps them whole", leaks)
         return given
