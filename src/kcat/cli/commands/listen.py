@@ -50,6 +50,8 @@ def listen(
 
     if source not in (None, "-"):
         raise KcatError(f"{source}: listen takes - or nothing; for a file, use decode --continuous")
+    if source and microphone:
+        raise KcatError("give - or --microphone, not both")
     if format not in (None, *(formats := ["tsv", "csv", "jsonl"])):
         raise unknown("format for listen", str(format), formats)
     loaded = model_from(model, channel, **encoding)
