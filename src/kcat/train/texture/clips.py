@@ -10,7 +10,7 @@ import numpy as np
 
 from kcat import jobs
 from kcat.core.arrays import Floats, Ints, softmax
-from kcat.core.corpus import Span
+from kcat.core.corpus import OTHERS, Span
 from kcat.features.pretrained.encoder import Encoder
 from kcat.features.texture.filters import Filters
 from kcat.model.texture import ClipHead
@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 _WINDOW, _SCENE_WINDOW = 2_000, 500
 _ROWS, _FRAMES = 5_000, 2_500_000
 """The most that the classifier takes. They bound the time, and the model at about 9 MB."""
+_BACKGROUND = 200_000
+"""The most frames of `others`. Hours of it would leave no room for the sounds' copies."""
 _SHARES = 0.6, 0.4
 """Of the statistics and of the filters, in the distance between two clips."""
 _ENCODER_SHARES = 0.33, 0.22, 0.45
@@ -50,11 +52,16 @@ def windows_of(examples: Examples, rng: np.random.Generator) -> list[Window]:
         for first, last in pairwise(borders.tolist()):
             if item.timed or any(part.start < last and first < part.stop for part in item.parts):
                 windows.append((item, Stretch(recording, first, last)))
-    seen, ranks = Counter[str](), np.empty(len(windows))
-    for at in rng.permutation(len(windows)):
-        seen[variant := windows[at][0].variant] += 1
-        ranks[at] = seen[variant]
-    return [windows[at] for at in sorted(np.argsort(ranks, kind="stable")[:_ROWS])]
+    seen, ranks, background = Counter[str](), [], 0
+    for at in rng.permutation(len(windows)).tolist():
+        item, stretch = windows[at]
+        if item.variant == OTHERS and not examples.scenes:
+            if background >= _BACKGROUND:
+                continue
+            background += stretch.length
+        seen[item.variant] += 1
+        ranks.append((seen[item.variant], at))
+    return [windows[at] for at in sorted(at for _, at in sorted(ranks)[:_ROWS])]
 
 
 def train_clips(examples: Examples, filters: Filters, seed: int) -> tuple[ClipHead, list[Span]]:

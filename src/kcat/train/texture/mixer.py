@@ -56,7 +56,7 @@ class Mixer:
         labels: dict[int, list[tuple[int, int, int]]] = {}
         for item in items:
             for event in events_in(item) if item.variant != OTHERS else ():
-                by_class.setdefault(column[item.variant], []).extend(event.pieces(_PIECE))
+                by_class.setdefault(column[item.variant], []).extend(_pieces(event))
                 labels.setdefault(event.recording, []).append((*event[1:], column[item.variant]))
         self._labels = {recording: np.array(sorted(own)) for recording, own in labels.items()}
         self._events = [
@@ -170,4 +170,10 @@ def _backgrounds(items: Sequence[Example]) -> list[Stretch]:
             spans[-1] = spans[-1]._replace(stop=max(spans[-1].stop, stretch.stop))
         else:
             spans.append(stretch)
-    return [piece for stretch in spans for piece in stretch.pieces(_PIECE)]
+    return [piece for stretch in spans for piece in _pieces(stretch)]
+
+
+def _pieces(stretch: Stretch) -> list[Stretch]:
+    """Without a last sliver, which would be drawn as often as a whole piece."""
+    pieces = list(stretch.pieces(_PIECE))
+    return pieces[:1] + [piece for piece in pieces[1:] if piece.length >= _PIECE / 10]
