@@ -26,5 +26,7 @@ def finish(
     if held_out:
         write_results(held_out, guesses, timed=any(own.times for own in guesses), events=False)
     reference = Corpus(tuple(item.span for item in examples.items if item.span))
+    if any(i.span and i.group != (i.span.group or i.span.name) for i in examples.items):
+        log.info("Passages of the same recordings are held out, so expect less on new ones")
     if not alone:  # it would always be right
         write_text(None, held_out_summary(examples.dictionary.merge(reference), guesses))

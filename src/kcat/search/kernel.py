@@ -102,7 +102,7 @@ def _advance(
     return used
 
 
-_patience = 40_000
+_allowance = 40_000
 """States × frames that the interpreter does in less time than numba takes to load."""
 
 
@@ -111,13 +111,13 @@ def compiled() -> Callable[..., int]:
     """The loop as machine code. A live listener asks for it early, so as not to stall later."""
     import numba
 
-    global _patience
-    _patience = 0
+    global _allowance
+    _allowance = 0
     return numba.njit(cache=True)(_advance)
 
 
 def kernel_for(work: int) -> Callable[..., int]:
     """The loop, interpreted for as long as the process has had little to do."""
-    global _patience
-    _patience -= work
-    return _advance if _patience > 0 else compiled()
+    global _allowance
+    _allowance -= work
+    return _advance if _allowance > 0 else compiled()

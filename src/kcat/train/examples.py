@@ -112,7 +112,10 @@ class Examples:
                     items += _clips(archive, recording, meter, dictionary)
                 advance(1)
         if len(corpus.recordings) < _FEW and not any(span.group for span in corpus.spans):
-            items = [i._replace(group=f"{i.group} {i.whole.start // _PASSAGE}") for i in items]
+            items = [
+                i._replace(group=f"{i.group} {n}") if (n := i.whole.start // _PASSAGE) else i
+                for i in items
+            ]
         found = dictionary.only(item.variant for item in items)
         if unused := sorted(set(dictionary.variants) - set(found.variants) - {OTHERS}):
             log.warning("%s: no example of the variants %s", corpus.origin, some(unused))
