@@ -13,6 +13,7 @@ from scipy.signal import fftconvolve
 import kcat
 from kcat.io.audio import read_audio
 from kcat.io.source import read_source
+from kcat.metrics.events import count_recordings
 
 RATE = 44_100
 data, model = Path(sys.argv[1]), kcat.load(sys.argv[2])
@@ -55,6 +56,21 @@ def microphones():
         print(f"--reject answers others for {answers.count('others') / len(answers):.1%} of {name}")
 
 
+def mixtures():
+    found, recordings = {}, read_source(data / "cooking/test").recordings
+    for recording in recordings:
+        samples = read_audio(recording.path, rate=RATE)
+        for name, changed, rate in [
+            ("gain −20 dB", samples / 10, RATE),
+            ("gain +20 dB", samples * 10, RATE),
+            ("16 kHz", soxr.resample(samples, RATE, 16_000), 16_000),
+        ]:
+            found.setdefault(name, []).append(model.detect(changed, rate))
+    truth = [[kcat.Event(s.onset, s.offset, s.label) for s in own.spans] for own in recordings]
+    for name, events in found.items():
+        print(f"FOVERLAP with {name}: {count_recordings(truth, events)[0].foverlap:.1%}")
+
+
 def streams():
     delays, alarms, quiet = [], 0, 0.0
     for recording in read_source(data / "cooking/test").recordings:
@@ -94,4 +110,5 @@ def streams():
 
 
 microphones()
+mixtures()
 streams()
