@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
@@ -12,6 +13,9 @@ pytest.register_assert_rewrite("toy")
 import toy  # noqa: E402
 
 from kcat.cli import app  # noqa: E402
+
+# A shell ignores Ctrl-C in background jobs, which the programs that tests interrupt would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

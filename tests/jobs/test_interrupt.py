@@ -16,7 +16,7 @@ def held(program, cluster):
 
 def test_ctrl_c_cancels_the_array_and_keeps_finished_parts(held, cluster):
     held.send_signal(signal.SIGINT)
-    assert "Traceback" not in held.communicate()[1] and held.returncode
+    assert "Traceback" not in held.communicate(timeout=60)[1] and held.returncode
     cluster.until(lambda: not cluster.call("squeue"))
     assert sorted(path.stem for path in cluster.home.rglob("[0-9].npz")) == ["0", "1"]
 
@@ -28,11 +28,11 @@ def test_a_second_run_never_races_the_first_or_its_orphaned_tasks(held, program,
     again = program.start(*SLURM)
     assert "waiting for any tasks" in again.stderr.readline()
     (program.home / "hold-2").unlink()
-    assert again.wait() == 0
+    assert again.wait(timeout=60) == 0
     assert program.diary == ["merge", "square 0", "square 1", "square 2", "square 3"]
 
 
 def test_a_task_refuses_input_that_changed_after_submission(held, program):
     program.source.write_text("4 5 6 7")
     (program.home / "hold-2").unlink()
-    assert "changed after submission" in held.communicate()[1] and held.returncode
+    assert "changed after submission" in held.communicate(timeout=60)[1] and held.returncode
