@@ -59,3 +59,8 @@ def joined(parts: Ints, gap: float) -> Ints:
     """Parts that are less than `gap` frames apart, as one."""
     bridged = np.flatnonzero(parts[1:, 0] - parts[:-1, 1] < gap)
     return np.delete(parts, [2 * bridged + 1, 2 * bridged + 2]).reshape(-1, 2)
+
+
+def below_best(scores: Floats, most: float) -> Floats:
+    """Log scores less the best along the last axis, and never more than `most` below it."""
+    return np.asarray(np.maximum(scores - scores.max(axis=-1, keepdims=True), -most))

@@ -15,7 +15,7 @@ from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError, some
 from kcat.corpora.folder import rewriting, was_interrupted
 from kcat.corpora.labelled import read_labelled, seconds_of
-from kcat.corpora.split import assign_folds, hold_out, trainable
+from kcat.corpora.split import assign_folds, hold_out, leaking_groups, trainable
 from kcat.io.atomic import text_output, write_text
 from kcat.io.labels.sheet import write_rows
 from kcat.io.source import files_of
@@ -70,7 +70,7 @@ def make_database(
     splits = {"": tested} | _folds(corpus)
     if folds:
         splits |= {name: _testable(corpus, splits[name], name) for name in splits if name}
-    leaks = _leaks(corpus)
+    leaks = leaking_groups(corpus)
 
     inputs = [*files_of(source), *([dictionary] if dictionary else [])]
     _spare(
@@ -174,15 +174,6 @@ def _folds(corpus: Corpus) -> dict[str, set[str]]:
     names = {f"fold{number}": fold for number, fold in enumerate(sorted(members), 1)}
     log.info("%s", ", ".join(f"{name} is '{fold}'" for name, fold in names.items()))
     return {name: members[fold] for name, fold in names.items()}
-
-
-def _leaks(corpus: Corpus) -> dict[str, list[str]]:
-    """The folds of each group that is in more than one."""
-    folds: dict[str, set[str]] = {}
-    for span in corpus.spans:
-        if span.group is not None and span.fold is not None:
-            folds.setdefault(span.group, set()).add(span.fold)
-    return {group: sorted(own) for group, own in sorted(folds.items()) if len(own) > 1}
 
 
 def _report_leaks(path: Path, leaks: Mapping[str, list[str]]) -> None:

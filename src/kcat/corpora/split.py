@@ -86,3 +86,12 @@ def _deal(
             sizes[part] += n
         parts |= {recording.name: part for recording in units[at]}
     return parts
+
+
+def leaking_groups(corpus: Corpus) -> dict[str, list[str]]:
+    """The folds of each group that is in more than one."""
+    folds: dict[str, set[str]] = {}
+    for span in corpus.spans:
+        if span.group is not None and span.fold is not None:
+            folds.setdefault(span.group, set()).add(span.fold)
+    return {group: sorted(own) for group, own in sorted(folds.items()) if len(own) > 1}

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from kcat.core.arrays import Floats, Ints, softmax
+from kcat.core.arrays import Floats, Ints, below_best, softmax
 from kcat.core.corpus import OTHERS
 from kcat.core.stream import Chain, Overlap, Stream
 from kcat.features.transform import Transform
@@ -91,7 +91,9 @@ class HmmModel(Model):
         return _Judge(self)
 
     def scorer(self) -> Stream:
-        return Chain(self.likelihoods(), Overlap(_bounded)) if self.scenes else self.likelihoods()
+        if not self.scenes:
+            return self.likelihoods()
+        return Chain(self.likelihoods(), Overlap(lambda scores: below_best(scores, SCENE_DOUBT)))
 
     def likelihoods(self) -> Stream:
         return Overlap(self.score, block=max(64, 500_000 // len(self._state_classes)))
@@ -101,7 +103,7 @@ class HmmModel(Model):
         return self._mixtures.score(expand(frames))
 
     def posteriors(self, scores: Floats) -> Floats:
-        weights: Floats = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -50))
+        weights: Floats = np.exp(below_best(scores, 50))
         order, starts = self._by_class
         sums: Floats = np.add.reduceat(weights[:, order], starts, axis=1)
         sums /= weights.sum(axis=1, keepdims=True)
@@ -165,10 +167,6 @@ class HmmModel(Model):
         """The states in order of class, and where each class starts."""
         order = np.argsort(self._state_classes, kind="stable")
         return order, np.flatnonzero(np.diff(self._state_classes[order], prepend=-1))
-
-
-def _bounded(scores: Floats) -> Floats:
-    return np.asarray(np.maximum(scores - scores.max(axis=1, keepdims=True), -SCENE_DOUBT))
 
 
 class _Judge:

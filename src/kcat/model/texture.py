@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kcat.core.arrays import Floats, sigmoid, softmax
+from kcat.core.arrays import Floats, below_best, sigmoid, softmax
 from kcat.core.corpus import OTHERS
 from kcat.core.stream import Chain, Overlap, Stream
 from kcat.features.texture.filters import Filters
@@ -18,8 +18,8 @@ from kcat.scorers.network import Network
 from kcat.scorers.ridge import Ridge
 from kcat.search.graph import START, Unit, one_state
 
-_SCENE_DOUBT = -4.0
-"""The least log probability of a scene in a window, so that no one window can change the scene."""
+_SCENE_DOUBT = 4.0
+"""The most that one window can say against a scene, so that it alone cannot change the scene."""
 _SCENE_PENALTY = 5.0
 _MUTE = -28.0
 """The log power that no band of digital silence reaches: 40 dB below the hiss of 16 bits."""
@@ -133,7 +133,7 @@ class TextureModel(Model):
     def _score_scene(self, frames: Floats) -> Floats:
         scores = self.clips.sharpness * self.score_window(frames)
         share = len(frames) / self.step  # a short last window says less
-        return np.asarray(share * np.maximum(scores - scores.max(), _SCENE_DOUBT))[None]
+        return share * below_best(scores, _SCENE_DOUBT)[None]
 
 
 class _Judge:

@@ -67,8 +67,9 @@ class Classifier:
                     rankings[at] = self.rank(judge.verdict())
             hearing, position = [own for own in hearing if own[2] > end], end
         for at, start, stop in waiting:  # they start in the last half of the last frame
-            hearing.append((at, start, stop, self.model.judge()))
-            hearing[-1][-1].push(block[-1:])
+            judge = self.model.judge()
+            judge.push(block[-1:])
+            hearing.append((at, start, stop, judge))
         rankings |= {at: self.rank(judge.verdict()) for at, _, _, judge in hearing}
         return [rankings[at] for at in range(len(spans))]
 

@@ -12,7 +12,7 @@ from kcat.core import limits
 from kcat.core.corpus import OTHERS, Corpus, Span
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError, some
-from kcat.corpora.split import assign_folds, inseparable
+from kcat.corpora.split import assign_folds, inseparable, leaking_groups
 from kcat.metrics.clips import ClipCounts
 from kcat.model.base import Decoding, Model
 from kcat.recognize.clips import Classifier
@@ -81,10 +81,7 @@ class Protocol:
         given = {recording.name: str(recording.spans[0].fold) for recording in recordings}
         if stray := next((span for span in corpus.spans if span.fold != given[span.name]), None):
             raise KcatError(f"{stray.where}: {stray.name} is in two folds; --folds makes new ones")
-        folds_of = Counter(
-            group for group, _ in {(s.group, s.fold) for s in corpus.spans if s.group}
-        )
-        if leaks := sum(count > 1 for count in folds_of.values()):
+        if leaks := len(leaking_groups(corpus)):
             log.warning("%d groups span the source's own folds; --folds N keeps them whole", leaks)
         return given
 

@@ -29,11 +29,11 @@ Trained = dict[tuple[Example, ...], Hmm]
 
 def initialise(examples: Examples, shape: str, settings: Settings) -> HmmModel:
     """An untrained model, which carries the examples' transform from here on."""
-    trainer = _Trainer(examples, settings)
+    builder = _Builder(examples, settings)
     hmms = jobs.run(
-        lambda name: trainer.first(name, shape), examples.dictionary.variants, "k-means"
+        lambda name: builder.first(name, shape), examples.dictionary.variants, "k-means"
     )
-    return trainer.model(hmms, shape)
+    return builder.model(hmms, shape)
 
 
 def refine(model: HmmModel, examples: Examples, settings: Settings) -> tuple[HmmModel, Floats]:
@@ -41,10 +41,11 @@ def refine(model: HmmModel, examples: Examples, settings: Settings) -> tuple[Hmm
     first = dict(zip(model.dictionary.variants, model.hmms.members, strict=True))
     if strangers := [name for name in examples.dictionary.variants if name not in first]:
         raise KcatError(f"the initial model has no HMM for {some(strangers)}; run kmeans-init")
-    trainer = _Trainer(examples, settings)
     _load_aligner(model.hmms.topologies)
     results = jobs.run(
-        lambda name: trainer.train(name, first[name]), examples.dictionary.variants, "Training"
+        lambda name: _train(examples, name, first[name], settings),
+        examples.dictionary.variants,
+        "Training",
     )
     history = np.array([own for _, own in results])
     frames = [sum(part.length for part in parts_of(own)) for own in examples.by_variant.values()]
@@ -67,22 +68,39 @@ def train_hmms(examples: Examples, shape: str, settings: Settings, known: Traine
 
     That holds only for scenes with no transform, where an HMM depends on its own examples alone.
     """
-    trainer = _Trainer(examples, settings)
+    builder = _Builder(examples, settings)
     if not examples.scenes or examples.transform:
         known = {}
     new = {name: own for name, own in examples.by_variant.items() if own not in known}
     _load_aligner([shape])
-    hmms = jobs.run(lambda n: trainer.train(n, trainer.first(n, shape))[0], list(new), "Training")
+    hmms = jobs.run(
+        lambda name: _train(examples, name, builder.first(name, shape), settings)[0],
+        list(new),
+        "Training",
+    )
     known.update(zip(new.values(), hmms, strict=True))
-    return trainer.model([known[own] for own in examples.by_variant.values()], shape)
+    return builder.model([known[own] for own in examples.by_variant.values()], shape)
 
 
-class _Trainer:
+def _train(
+    examples: Examples, variant: str, hmm: Hmm, settings: Settings
+) -> tuple[Hmm, list[float]]:
+    frames = Frames(examples, parts_of(examples.by_variant[variant]))
+    hmm, history = train_rounds(hmm, frames, _rounds(examples, settings))
+    return hmm, [total / frames.count for total in history]
+
+
+def _rounds(examples: Examples, settings: Settings) -> int:
+    return settings.rounds or (40 if catalogue.for_scenes(examples.archive.front_end) else 10)
+
+
+class _Builder:
+    """Makes each variant's first HMM, and the model around the finished ones."""
+
     def __init__(self, examples: Examples, settings: Settings) -> None:
         self._examples, self._settings = examples, settings
         paper = catalogue.for_scenes(examples.archive.front_end)
         self._gaussians = settings.gaussians or ("5" if paper else "15")
-        self._rounds = settings.rounds or (40 if paper else 10)
         # A rare sound borrows its floor from all classes. Scenes have frames enough of their own.
         self._floor = None if examples.scenes else self._floor_of(examples.items)
 
@@ -90,11 +108,6 @@ class _Trainer:
         items = self._examples.by_variant[variant]
         chosen = self._choose(items) if shape == topology.AUTO else Topology.named(shape)
         return self._initial(items, chosen)
-
-    def train(self, variant: str, hmm: Hmm) -> tuple[Hmm, list[float]]:
-        frames = Frames(self._examples, parts_of(self._examples.by_variant[variant]))
-        hmm, history = train_rounds(hmm, frames, self._rounds)
-        return hmm, [total / frames.count for total in history]
 
     def model(self, hmms: list[Hmm], shape: str) -> HmmModel:
         examples, transform = self._examples, self._examples.transform
@@ -134,8 +147,10 @@ class _Trainer:
         frames = Frames(self._examples, parts_of(kept))
         unseen = Frames(self._examples, parts_of(item for item in items if item.group in held))
 
+        rounds = min(_rounds(self._examples, self._settings), 4)
+
         def fit(shape: Topology) -> float:
-            hmm, _ = train_rounds(self._initial(kept, shape), frames, min(self._rounds, 4))
+            hmm, _ = train_rounds(self._initial(kept, shape), frames, rounds)
             return accumulate(hmm, unseen)[2]
 
         return max(map(Topology.named, topology.NAMES), key=fit)

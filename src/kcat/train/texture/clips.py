@@ -44,7 +44,7 @@ Window = tuple[Example, Stretch]
 
 def windows_of(examples: Examples, rng: np.random.Generator) -> list[Window]:
     """The examples, with long ones cut up. Of too many, each class keeps its share."""
-    size = _SCENE_WINDOW if examples.scenes else _WINDOW
+    size = _window(examples)
     windows = []
     for item in examples.items:
         recording, start, stop = item.whole
@@ -90,8 +90,10 @@ def train_clips(examples: Examples, filters: Filters, seed: int) -> tuple[ClipHe
     # Without its group, a class may have too few examples left to speak for the whole model.
     pairs = Counter(zip(truth.tolist(), groups.tolist(), strict=True))
     left = np.bincount(truth)[truth] - [pairs[pair] for pair in zip(truth, groups, strict=True)]
-    scores, size = scores[: len(windows)], _SCENE_WINDOW if examples.scenes else _WINDOW
-    head = ClipHead(ridge, size, sharpness=12.0, familiar=0.25 * (1 - 1 / len(classes)))
+    scores = scores[: len(windows)]
+    head = ClipHead(
+        ridge, _window(examples), sharpness=12.0, familiar=0.25 * (1 - 1 / len(classes))
+    )
     if (fair := left >= 3).any():
         sharpness = _sharpness(scores[fair], truth[fair])
         familiar = float(np.quantile(scores[fair].max(axis=1), _REJECTED))
@@ -119,6 +121,10 @@ def encoded(
 
     batches = jobs.run(lambda own: list(map(encode, own)), jobs.batches(windows), "Encoding clips")
     return [pair for batch in batches for pair in batch]
+
+
+def _window(examples: Examples) -> int:
+    return _SCENE_WINDOW if examples.scenes else _WINDOW
 
 
 def _rows(

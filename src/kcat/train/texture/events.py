@@ -79,10 +79,8 @@ def _member(
         for item in examples.items
         if item.group in held or (item.variant == OTHERS and not item.timed)
     ]
-    mixer, alone = (
-        Mixer(examples, unheard, filters.step, rng),
-        replace(_UNFITTED, networks=(network,)),
-    )
+    mixer = Mixer(examples, unheard, filters.step, rng)
+    alone = replace(_UNFITTED, networks=(network,))
     trials = (draw(mixer) for _ in range(_TRIAL_SCENES))
     return network, [(whole(alone.stream(), rows), shares > 0.5) for rows, shares in trials]
 
