@@ -12,7 +12,7 @@ test: setup
 test-pretrained: setup
 	@bin/setup pretrained
 	$(VENV)/pip install --quiet transformers
-	$(VENV)/pytest -q tests/pretrained
+	$(VENV)/pytest -q tests/systems/pretrained
 
 # Starts a private Slurm, so it needs Debian's slurm-wlm and munge.
 slurm-test: setup

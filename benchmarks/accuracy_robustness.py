@@ -66,7 +66,7 @@ def mixtures():
             ("16 kHz", soxr.resample(samples, RATE, 16_000), 16_000),
         ]:
             found.setdefault(name, []).append(model.detect(changed, rate))
-    truth = [[kcat.Event(s.onset, s.offset, s.label) for s in own.spans] for own in recordings]
+    truth = [[kcat.Event(s.onset, s.offset, s.label) for s in r.spans] for r in recordings]
     for name, events in found.items():
         print(f"FOVERLAP with {name}: {count_recordings(truth, events)[0].foverlap:.1%}")
 

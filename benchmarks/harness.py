@@ -76,12 +76,12 @@ def alternate(commands, options, *, runs=None):
     """
     costs = [[] for _ in commands]
     for _ in range(runs or options.runs):
-        for command, own in zip(commands, costs, strict=True):
-            if sum(cost.seconds for cost in own) < options.patience:
-                own.append(measure(command, cpu=options.cpu))
+        for command, runs in zip(commands, costs, strict=True):
+            if sum(cost.seconds for cost in runs) < options.patience:
+                runs.append(measure(command, cpu=options.cpu))
     return [
-        Cost(statistics.median(c.seconds for c in own), max(c.megabytes for c in own))
-        for own in costs
+        Cost(statistics.median(c.seconds for c in runs), max(c.megabytes for c in runs))
+        for runs in costs
     ]
 
 

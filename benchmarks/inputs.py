@@ -91,9 +91,9 @@ def recordings(name, number, *, each):
         folder.mkdir(parents=True)
         rows = []
         for first in range(0, number, each):
-            own, file = range(first, min(first + each, number)), f"{first:06}.wav"
-            write_wav(folder / file, (clip(index)[0] for index in own))
-            rows += [(file, CLIP * n, CLIP * (n + 1), clip(at)[1]) for n, at in enumerate(own)]
+            indices, file = range(first, min(first + each, number)), f"{first:06}.wav"
+            write_wav(folder / file, (clip(index)[0] for index in indices))
+            rows += [(file, CLIP * n, CLIP * (n + 1), clip(at)[1]) for n, at in enumerate(indices)]
         write_table(folder / "labels.tsv", ("filename", "onset", "offset", "label"), rows)
 
     return cached(name, make)
@@ -170,10 +170,10 @@ def _kitchen20():
 
     def make(path):
         rng, samples = np.random.default_rng(0), np.empty((CLIPS, CLIP * RATE), np.int16)
-        for own, span in zip(samples, spans, strict=True):
-            audio = np.resize(read_audio(span.path, rate=RATE), len(own))
+        for slot, span in zip(samples, spans, strict=True):
+            audio = np.resize(read_audio(span.path, rate=RATE), len(slot))
             # Dithered, since on digital silence each tool's own floors would decide the checks.
-            own[:] = 32_000 * audio.clip(-1, 1) + rng.integers(-4, 5, len(own), np.int8)
+            slot[:] = 32_000 * audio.clip(-1, 1) + rng.integers(-4, 5, len(slot), np.int8)
         np.save(path, samples)
 
     return spans, np.load(cached("../kitchen20.npy", make), mmap_mode="r")

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from harness import run
 
-from kcat.scorers.gmm import Mixtures
+from kcat.learn.gmm import Mixtures
 
 INSTALL = "micromamba create -p DIR -c conda-forge 'kaldi=*=cpu*', then set KALDI=DIR"
 if "KALDI" in os.environ:
@@ -54,11 +54,11 @@ def write_model(path, mixtures):
     flat = run(f"gmm-init-mono --binary=false topology {dimension} - /dev/null")
     text = flat[: flat.index("<DiagGMM>")]
     for state in range(states):
-        own = mixtures.select(state, state + 1)
+        gmm = mixtures.select(state, state + 1)
         text += (
-            f"<DiagGMM> <WEIGHTS> {_text([own.weights])} "
-            f"<MEANS_INVVARS> {_text(own.means / own.variances)} "
-            f"<INV_VARS> {_text(1 / own.variances)} </DiagGMM>\n"
+            f"<DiagGMM> <WEIGHTS> {_text([gmm.weights])} "
+            f"<MEANS_INVVARS> {_text(gmm.means / gmm.variances)} "
+            f"<INV_VARS> {_text(1 / gmm.variances)} </DiagGMM>\n"
         )
     Path("model.txt").write_text(text)
     run(f"gmm-copy model.txt {path}")

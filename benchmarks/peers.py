@@ -13,12 +13,12 @@ import numpy as np
 from harness import ROOT, alternate, attempt, check, finish, heading, parse, row, run
 from inputs import archive, cached, kitchen, made, read_table, write_table
 
+from kcat.decode.events import Decoder
 from kcat.features.dynamics import stack
 from kcat.io.archive import Archive
-from kcat.model.base import Decoding
-from kcat.model.files import load_model, load_transform
-from kcat.recognize.events import Decoder
-from kcat.scorers.gmm import Mixtures, expand
+from kcat.learn.gmm import Mixtures, expand
+from kcat.systems.base import Decoding
+from kcat.systems.registry import load_learned, load_model
 
 OTHERS = f"python {ROOT}/benchmarks/others"
 WHOLE = "--scenes --variance-floor 0.001"
@@ -77,7 +77,7 @@ def ica(scale):
             sources = (sources - sources.mean(axis=0, dtype=float)) / sources.std(axis=0)
             return np.sum((np.log(np.cosh(sources)).mean(axis=0) - 0.3746) ** 2)
 
-        both = load_transform(Path("ica.h5")).unmixing, np.load("ica.npy")
+        both = load_learned(Path("ica.h5")).unmixing, np.load("ica.npy")
         return close("negentropy", *map(negentropy, both), within=0.1)
 
     return (
@@ -96,7 +96,7 @@ def gmm(scale):
     def compare(theirs):
         expanded = expand(np.concatenate(frames(feats)))
         both = load_model(Path("gmm.h5")).hmms.mixtures, theirs
-        return close("log-likelihood", *(own.score(expanded).mean() for own in both), within=0.02)
+        return close("log-likelihood", *(gmm.score(expanded).mean() for gmm in both), within=0.02)
 
     return (
         f"GMM, {size(feats)} × 13, 15 Gaussians, 20 rounds",
@@ -147,7 +147,7 @@ def clip_decoding(scale):
 
     def compare():
         theirs = np.array(load_model(model).dictionary.variants)[np.load("labels.npy")]
-        same = np.mean(theirs == [own["label"] for own in read_table("labels.tsv")])
+        same = np.mean(theirs == [row["label"] for row in read_table("labels.tsv")])
         return same >= 0.97, f"{same:.1%} of the labels agree"
 
     command = f"{OTHERS}/hmmlearn_hmms.py decode {npz(model)} {npy(feats)} labels.npy"
@@ -214,8 +214,8 @@ def scoring(scale):
 
 
 def frames(path):
-    own = Archive(Path(path))
-    return [own.read(at) for at in range(len(own.ids))]
+    archive = Archive(Path(path))
+    return [archive.read(at) for at in range(len(archive.ids))]
 
 
 def size(path):

@@ -25,8 +25,8 @@ def recording(events, seconds, seed):
     rng = np.random.default_rng(seed)
     samples = 0.002 * rng.standard_normal(round(seconds * RATE))
     for onset, offset, label in events:
-        own = sound(label, offset - onset, rng)
-        samples[round(onset * RATE) :][: len(own)] += own
+        added = sound(label, offset - onset, rng)
+        samples[round(onset * RATE) :][: len(added)] += added
     return samples.astype(np.float32)
 
 

@@ -32,8 +32,8 @@ def main(task, first, clips, out):
         np.save(out, [np.argmax([hmm.decode(clip)[0] for hmm in hmms]) for clip in clips])
         return
     for at, hmm in enumerate(hmms):
-        own = clips[at :: len(hmms)]
-        hmm.fit(np.concatenate(own), [len(clip) for clip in own])
+        examples = clips[at :: len(hmms)]
+        hmm.fit(np.concatenate(examples), [len(clip) for clip in examples])
     np.savez(out, **{name: [getattr(hmm, name) for hmm in hmms] for name in PARAMETERS})
 
 

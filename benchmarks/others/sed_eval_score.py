@@ -20,11 +20,11 @@ def read(path):
 
 
 reference, hypothesis = map(read, sys.argv[1:])
-labels = sorted({event["event_label"] for own in reference.values() for event in own})
+labels = sorted({event["event_label"] for truth in reference.values() for event in truth})
 segments, events = SegmentBasedMetrics(labels), EventBasedMetrics(labels, t_collar=0.2)
-for name, own in reference.items():
-    segments.evaluate(own, hypothesis[name])
-    events.evaluate(own, hypothesis[name])
+for name, truth in reference.items():
+    segments.evaluate(truth, hypothesis[name])
+    events.evaluate(truth, hypothesis[name])
 scores = {
     "SEGMENT_F1": segments.overall_f_measure()["f_measure"],
     "SEGMENT_ER": segments.overall_error_rate()["error_rate"],

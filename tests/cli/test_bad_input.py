@@ -178,7 +178,7 @@ def test_skip_bad_equals_clean_data_through_every_stage(kcat, spoiled, toy_clips
 )
 def test_labels_are_refused_before_extraction(kcat, folder, monkeypatch, command, source, cause):
     monkeypatch.chdir(folder)
-    monkeypatch.delattr("kcat.recognize.extract.extract")
+    monkeypatch.delattr("kcat.data.extract.extract")
     assert cause in kcat(*command.format(source).split(), fails=True).stderr
 
 

@@ -82,7 +82,7 @@ class Slurm:
             pytest.fail(f"{host} is {address}; give it a loopback address in /etc/hosts")
         with ExitStack() as held:
             sockets = [held.enter_context(socket.create_server((address, 0))) for _ in range(3)]
-            ports = [own.getsockname()[1] for own in sockets]
+            ports = [bound.getsockname()[1] for bound in sockets]
         (folder / "slurm.conf").write_text(
             CONFIG.format(
                 host=host.split(".")[0],

@@ -2,8 +2,10 @@ import shutil
 
 import h5py
 import numpy as np
+import pytest
 import toy
 
+from kcat.core.errors import KcatError
 from kcat.core.stream import whole
 from kcat.features import catalogue
 from kcat.io.archive import Archive
@@ -44,3 +46,11 @@ def test_one_file_name_in_several_folders_is_several_recordings(kcat, toy_model,
         toy.write(tmp_path / "c" / label / "a.wav", toy.clip(label, 9))
     kcat("extract-feats", tmp_path / "c", tmp_path / "f.h5", "--rate", toy.RATE)
     assert toy.labels(kcat("decode", toy_model(), tmp_path / "f.h5").stdout) == [*toy.CLASSES]
+
+
+def test_an_archive_that_was_replaced_is_not_read(kcat, toy_clips, toy_tests, tmp_path):
+    kcat("extract-feats", toy_tests, (path := tmp_path / "a.h5"), "--rate", toy.RATE)
+    archive = Archive(path)
+    kcat("extract-feats", toy_clips, path, "--rate", toy.RATE)
+    with pytest.raises(KcatError, match="replaced"):
+        archive.read(0)

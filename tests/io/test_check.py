@@ -17,7 +17,7 @@ def corpus(tmp_path):
 
 
 def test_all_bad_files_are_listed_at_once(corpus):
-    listing = r"3 of 4 .*--skip-bad.*\n.*cut.wav: truncated.*\n.*missing.wav: No such.*\n.*NaN"
+    listing = r"3 of 4 .*skip_bad=True.*\n.*cut.wav: truncated.*\n.*missing.wav: No such.*\n.*NaN"
     with pytest.raises(BadAudio, match=listing):
         check_audio(corpus)
 
@@ -37,4 +37,4 @@ def test_skipping_everything_is_an_error(corpus):
 def test_a_span_far_past_the_audio_names_its_row(tmp_path, times):
     span = Span("a.wav", tmp_path, "dog", *times, origin="labels.tsv:7")
     with pytest.raises(KcatError, match=r"labels.tsv:7: .* a.wav, which is 1.000 s long"):
-        fit_spans(Recording("a.wav", tmp_path, (span,)), 1.0)
+        fit_spans(Recording("a.wav", tmp_path, (span,), "a.wav"), 1.0)

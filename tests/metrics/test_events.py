@@ -95,9 +95,9 @@ def test_time_measures_equal_counting_on_a_grid(seed):
     assert counts.ca1 == pytest.approx(hit.sum() / heard.sum())
     assert counts.capture == pytest.approx(hit.sum() / wanted.sum())
     assert counts.false_alarms == false_alarms
-    for label, own in counts.classes.items():
+    for label, of_class in counts.classes.items():
         at = "abc".index(label)
-        assert own.capture == pytest.approx(hit[:, at].sum() / max(wanted[:, at].sum(), 1))
+        assert of_class.capture == pytest.approx(hit[:, at].sum() / max(wanted[:, at].sum(), 1))
     assert by_recording == pytest.approx(np.array([count_events(*pair).total for pair in pairs]))
 
 

@@ -34,7 +34,7 @@ def test_the_group_test_equals_scipy(seed):
     rng = np.random.default_rng(seed)
     groups = np.arange(9).repeat(rng.integers(1, 9, 9))
     first, second = rng.random((2, len(groups))) < [[0.8], [0.5]]
-    counts = [np.c_[np.bincount(groups, own), np.bincount(groups)] for own in (first, second)]
+    counts = [np.c_[np.bincount(groups, hits), np.bincount(groups)] for hits in (first, second)]
     assert group_test(first, second, groups) == pytest.approx(scipy_swaps(*counts))
 
 

@@ -9,11 +9,11 @@ import pytest
 import toy
 
 from kcat.core.grammar import BEGINNING, Grammar
-from kcat.model.topology import Topology
 from kcat.search.align import align
 from kcat.search.grammar import restrict
 from kcat.search.graph import START, Unit, compile_graph, one_state
 from kcat.search.viterbi import Viterbi
+from kcat.systems.hmm.topology import Topology
 
 pytestmark = pytest.mark.usefixtures("either_kernel")
 
@@ -107,7 +107,7 @@ def test_alignment_equals_brute_force_in_each_example(topology):
     transitions, lengths = random_transitions(rng, topology), np.array([4, 1, 6, 2, 5])
     scores = random_scores(rng, lengths.sum(), len(transitions) - 1)
     examples = np.split(scores, lengths.cumsum()[:-1])
-    expected = [state for own in examples for state in best_path(own, transitions)[1]]
+    expected = [state for example in examples for state in best_path(example, transitions)[1]]
     assert align(scores, lengths, transitions).tolist() == expected
 
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, TypeVar
 import typer
 
 from kcat.core.errors import KcatError
+from kcat.core.options import named_as_flags
 
 if TYPE_CHECKING:
     from kcat.io.provenance import Provenance
@@ -86,7 +87,8 @@ def command(
             terminal.start()
             signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
             try:
-                _run(function, options, reads, writes, groups)
+                with named_as_flags():
+                    _run(function, options, reads, writes, groups)
                 sys.stdout.flush()
             except BrokenPipeError:
                 os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -103,9 +105,9 @@ def command(
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=hint)
             for name, hint in extra.items()
         ]
-        own = [p for p in signature.parameters.values() if p.name not in groups]
-        wrapper.__annotations__ = {p.name: p.annotation for p in own} | extra
-        wrapper.__signature__ = signature.replace(parameters=own + added)  # type: ignore[attr-defined]
+        declared = [p for p in signature.parameters.values() if p.name not in groups]
+        wrapper.__annotations__ = {p.name: p.annotation for p in declared} | extra
+        wrapper.__signature__ = signature.replace(parameters=declared + added)  # type: ignore[attr-defined]
         return wrapper
 
     return decorate

@@ -59,10 +59,16 @@ MIXTURES = _group(
     variance_floor=(float, "0.25; scenes 0.01", "As a share of the training data's variance."),
 )
 ROUNDS = _group("HMMs", rounds=(int, "10; scene features 40", "Rounds of training.", 1))
-SCENES = _group(
-    "Options",
-    scenes=(bool, False, "The classes are places: use clips whole, and always name just one."),
-)
+SCENES: Group = {
+    "scenes": Annotated[
+        bool | None,
+        typer.Option(
+            "--scenes/--no-scenes",
+            help="The classes are places: use clips whole, and always name just one.",
+            show_default="for clips with the scene paper's features",
+        ),
+    ]
+}
 _KNN = _group(
     "k-NN",
     neighbours=(int, "1", "Neighbours that vote.", 1),

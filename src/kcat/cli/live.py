@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from kcat.cli.terminal import printable
-from kcat.core.corpus import OTHERS, Event, Recording
+from kcat.core.corpus import OTHERS, Event
+from kcat.decode.events import Decoder, Onset, rows
+from kcat.decode.listener import Listener
 from kcat.io.live import Live
 from kcat.io.results import write_results
-from kcat.recognize.api import Listener
-from kcat.recognize.events import Decoder, Onset, rows
 
 _BARS, _WIDTH = 6, 30
 
@@ -23,7 +23,7 @@ def listen_to(audio: Live, decoder: Decoder, name: str, format: str | None) -> N
         _show(audio, listener, decoder)
     else:
         news = _news(audio, listener, announce=format == "jsonl")
-        spans = rows(Recording(name, Path(name), ()), (item for block in news for item in block))
+        spans = rows(name, Path(name), (item for block in news for item in block))
         write_results(None, spans, timed=True, events=True, format=format)
 
 

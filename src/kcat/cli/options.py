@@ -61,7 +61,8 @@ SystemName: TypeAlias = Annotated[
     str,
     typer.Option(
         metavar="NAME",
-        help="texture, pretrained, or CLASSIFIER-FEATURES such as gmm-base, erg3-ica7, knn-bands.",
+        help="texture, pretrained, or CLASSIFIER-FEATURES such as gmm-base, erg3-ica7, knn-bands "
+        "or perclass-ica7.",
     ),
 ]
 PickedLabels: TypeAlias = Annotated[

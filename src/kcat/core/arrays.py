@@ -55,8 +55,16 @@ def averager(size: int, parts: int) -> Floats:
     return np.asarray(members / members.sum(axis=0))
 
 
+@cache
+def dct(size: int, count: int) -> Floats:
+    """The first `count` functions of the orthonormal DCT-II, shape (size, count)."""
+    basis = np.cos(np.pi / size * np.outer(np.arange(size) + 0.5, np.arange(count)))
+    basis /= np.linalg.norm(basis, axis=0)
+    return np.asarray(basis, np.float32)
+
+
 def joined(parts: Ints, gap: float) -> Ints:
-    """Parts that are less than `gap` frames apart, as one."""
+    """Join the ranges, shape (ranges, 2), that are less than `gap` frames apart."""
     bridged = np.flatnonzero(parts[1:, 0] - parts[:-1, 1] < gap)
     return np.delete(parts, [2 * bridged + 1, 2 * bridged + 2]).reshape(-1, 2)
 

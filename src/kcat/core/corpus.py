@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from kcat.core.errors import KcatError
+from kcat.core.errors import KcatError, some
+from kcat.core.options import option
 
 OTHERS = "others"
 """The background class."""
@@ -63,11 +64,22 @@ class Recording:
     name: str
     path: Path
     spans: tuple[Span, ...]
+    group: str
+    """What no split may separate: the spans' group, or else the recording itself.
+
+    Groups that meet in one recording are one group, which has the name of one of them.
+    """
 
     @property
-    def group(self) -> str:
-        """What no split may separate: the spans' group, or else the recording itself."""
-        return self.spans[0].group or self.name
+    def fold(self) -> str:
+        """The fold that the source gives it. All its spans must agree on one."""
+        folds = sorted({span.fold for span in self.spans if span.fold})
+        if len(folds) != 1:
+            raise KcatError(
+                f"{self.spans[0].where}: {self.name} must be in one fold, and is in "
+                f"{some(folds) or 'none'}; {option('folds')} makes new ones"
+            )
+        return folds[0]
 
 
 @dataclass(frozen=True)
@@ -93,7 +105,11 @@ class Corpus:
         by_name: dict[str, list[Span]] = {}
         for span in self.spans:
             by_name.setdefault(span.name, []).append(span)
-        return tuple(Recording(name, own[0].path, tuple(own)) for name, own in by_name.items())
+        groups = _joined_groups(by_name)
+        return tuple(
+            Recording(name, spans[0].path, tuple(spans), groups[name])
+            for name, spans in by_name.items()
+        )
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
@@ -109,6 +125,23 @@ class Corpus:
 
     def with_spans(self, spans: Iterable[Span]) -> "Corpus":
         return replace(self, spans=tuple(spans))
+
+
+def _joined_groups(by_name: dict[str, list[Span]]) -> dict[str, str]:
+    """Each recording's group, by union-find over the groups that share a recording."""
+    parent: dict[str, str] = {}
+
+    def root(group: str) -> str:
+        while (above := parent.get(group, group)) != group:
+            parent[group] = parent.get(above, above)
+            group = parent[group]
+        return group
+
+    first = {name: spans[0].group or name for name, spans in by_name.items()}
+    for name, spans in by_name.items():
+        for group in sorted({span.group for span in spans if span.group} - {first[name]}):
+            parent[root(group)] = root(first[name])
+    return {name: root(group) for name, group in first.items()}
 
 
 def merge_overlaps(corpus: Corpus) -> Corpus:

@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
+from kcat.core.arrays import Floats
 from kcat.core.corpus import OTHERS, Corpus
 from kcat.core.errors import KcatError
 
@@ -33,6 +36,11 @@ class Dictionary:
         index = {label: at for at, label in enumerate(self.classes)}
         return [index[label] for label in self.labels]
 
+    @cached_property
+    def membership(self) -> Floats:
+        """Shape (variants, classes), with a 1 where the variant belongs to the class."""
+        return np.eye(len(self.classes), dtype=np.float32)[self.class_indices]
+
     def only(self, variants: Iterable[str]) -> "Dictionary":
         """The entries for these names, sorted. A class's own name is one more variant of it."""
         names = tuple(sorted(set(variants)))
@@ -42,8 +50,8 @@ class Dictionary:
 
     @cached_property
     def _label_of(self) -> dict[str, str]:
-        own = {label: label for label in (OTHERS, *self.labels)}
-        return own | dict(zip(self.variants, self.labels, strict=True))
+        itself = {label: label for label in (OTHERS, *self.labels)}
+        return itself | dict(zip(self.variants, self.labels, strict=True))
 
     def label_of(self, name: str) -> str:
         """The class of a variant. The name of a class, and `others`, stand for themselves."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 
 from kcat.core import limits
 from kcat.core.errors import KcatError
+from kcat.core.options import require_positive, require_whole
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,10 @@ class FrontEnd:
     """The channel to use, from 0. By default all are averaged."""
 
     def __post_init__(self) -> None:
+        for name, least in ("rate", 1), ("bands", 1), ("channel", 0):
+            require_whole(name, getattr(self, name), least)
+        for name in "frame", "shift":
+            require_positive(name, getattr(self, name))
         limits.check("the sample rate", self.rate, limits.SAMPLE_RATE)
         limits.check("the number of bands", self.bands, limits.BANDS)
         if not (0 < self.shift <= self.frame <= 2 and self.hop >= 1 and self.length >= 16):

@@ -18,7 +18,7 @@ class Stream(Protocol):
         """End the input and yield the rest."""
 
 
-class Overlap:
+class Windowed:
     """Makes a stream of a function whose output depends only on nearby input.
 
     `function` maps n input rows to ceil(n / step) output rows, and treats the edges of its
@@ -82,7 +82,7 @@ class Blocks:
             yield self._function(self._rows)
 
 
-class Beside:
+class Parallel:
     """Streams that take the same input and give as many rows, with their columns joined."""
 
     def __init__(self, *streams: Stream) -> None:
@@ -100,8 +100,8 @@ class Beside:
             waiting.extend(blocks)
         if ready := min(sum(map(len, waiting)) for waiting in self._waiting):
             columns = [np.concatenate(waiting) for waiting in self._waiting]
-            self._waiting = [[own[ready:]] for own in columns]
-            yield np.hstack([own[:ready] for own in columns])
+            self._waiting = [[block[ready:]] for block in columns]
+            yield np.hstack([block[:ready] for block in columns])
 
 
 class Chain:

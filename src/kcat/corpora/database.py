@@ -162,13 +162,7 @@ def _folds(corpus: Corpus) -> dict[str, set[str]]:
         return {}
     members: dict[str, set[str]] = {}
     for recording in corpus.recordings:
-        own = sorted({span.fold for span in recording.spans if span.fold is not None})
-        if len(own) != 1:
-            raise KcatError(
-                f"{recording.spans[0].where}: {recording.name} must be in one fold, and is in "
-                f"{some(own) or 'none'}; --folds makes new ones"
-            )
-        members.setdefault(own[0], set()).add(recording.name)
+        members.setdefault(recording.fold, set()).add(recording.name)
     if all(fold.isdecimal() for fold in members):
         return {f"fold{fold}": members[fold] for fold in sorted(members, key=int)}
     names = {f"fold{number}": fold for number, fold in enumerate(sorted(members), 1)}

@@ -58,7 +58,7 @@ def make_mixtures(
     ):
         mixer = Mixer(mixing, Spool(Path(spool), mixing.rate), clips, backgrounds, responses)
         made = jobs.run(lambda n: _write(mixer, paths[n], [seed, n]), range(count), "Mixing")
-        spans = tuple(span for own in made for span in own)
+        spans = tuple(span for events in made for span in events)
         mixed = Corpus(spans, timed=True, events=True)
         write_labels(folder / "events.tsv", mixed)
     events = sum(span.label is not None for span in spans)

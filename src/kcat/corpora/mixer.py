@@ -90,8 +90,8 @@ class Mixer:
         while (start := tracks[0]) < mixing.length:
             free = [label for label in self.clips if ends[label] < start]
             label = min(free, key=lambda label: (counts[label], rng.random()))
-            own = self.clips[label]
-            unused[label] = unused[label] or [own[at] for at in rng.permutation(len(own))]
+            clips = self.clips[label]
+            unused[label] = unused[label] or [clips[at] for at in rng.permutation(len(clips))]
             dry = self._active(unused[label].pop())
             stop = min(start + len(dry), mixing.length)
             counts[label], ends[label] = counts[label] + 1, stop

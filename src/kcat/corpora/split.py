@@ -41,22 +41,10 @@ def trainable(corpus: Corpus, tested: Set[str]) -> set[str]:
 
 
 def inseparable(corpus: Corpus) -> list[list[Recording]]:
-    """The recordings in sets that share no group. A recording with two groups joins them."""
-    parent: dict[str, str] = {}
-
-    def root(group: str) -> str:
-        while (above := parent.get(group, group)) != group:
-            parent[group] = parent.get(above, above)
-            group = parent[group]
-        return group
-
-    for recording in corpus.recordings:
-        for span in recording.spans:
-            if span.group is not None:
-                parent[root(span.group)] = root(recording.group)
+    """The recordings of each group."""
     units: dict[str, list[Recording]] = {}
     for recording in corpus.recordings:
-        units.setdefault(root(recording.group), []).append(recording)
+        units.setdefault(recording.group, []).append(recording)
     return list(units.values())
 
 
@@ -94,4 +82,4 @@ def leaking_groups(corpus: Corpus) -> dict[str, list[str]]:
     for span in corpus.spans:
         if span.group is not None and span.fold is not None:
             folds.setdefault(span.group, set()).add(span.fold)
-    return {group: sorted(own) for group, own in sorted(folds.items()) if len(own) > 1}
+    return {group: sorted(spanned) for group, spanned in sorted(folds.items()) if len(spanned) > 1}

@@ -13,7 +13,7 @@ import numpy as np
 from kcat.core.arrays import Floats
 from kcat.core.errors import unknown
 from kcat.core.frontend import FrontEnd
-from kcat.core.stream import Chain, Joined, Overlap, Stream
+from kcat.core.stream import Chain, Joined, Stream, Windowed
 from kcat.features import dynamics, lpc, mel, scene
 from kcat.features.spectrum import Frames
 
@@ -26,7 +26,7 @@ _TEXTURE = {"frame": 1024 / 44_100, "window": "hann", "bands": 64}
 class _Feature:
     compute: Callable[[Frames], Floats]
     defaults: dict[str, Any]
-    """How the front end differs from the thesis's, where this feature comes first."""
+    """How the front end differs from the thesis's, where this feature sets it."""
     level: Callable[[Floats, int], Floats] | None = None
     """Recovers each frame's level in dB from its values and the number of bands."""
 
@@ -75,7 +75,7 @@ def front_end(features: str, **options: Any) -> FrontEnd:
     """The front end that is usual for some features, but for the options that are not None."""
     features = features.lower()
     given = {name: value for name, value in options.items() if value is not None}
-    result = FrontEnd(features, **_FEATURES[_terms(features)[0][-1]].defaults | given)
+    result = FrontEnd(features, **_defaults(features) | given)
     dimension(result)  # refuses settings that the features cannot work with
     return result
 
@@ -84,7 +84,7 @@ def stream(front_end: FrontEnd) -> Stream:
     """From mono samples at the front end's rate to frames."""
     terms = _terms(front_end.features)
     margin = -(-front_end.length // (2 * front_end.hop))
-    static = Overlap(
+    static = Windowed(
         lambda audio: np.hstack(_static(audio, front_end)),
         before=margin + 1,  # flux looks one frame back
         after=margin,
@@ -107,7 +107,7 @@ def derived(held: FrontEnd, wanted: FrontEnd) -> Stream:
     columns = [
         owners.index((name,)) + at for name, width in _widths(wanted).items() for at in range(width)
     ]
-    return Chain(Overlap(lambda frames: frames[:, columns]), _from_static(wanted))
+    return Chain(Windowed(lambda frames: frames[:, columns]), _from_static(wanted))
 
 
 def dimension(front_end: FrontEnd) -> int:
@@ -115,16 +115,25 @@ def dimension(front_end: FrontEnd) -> int:
 
 
 def level_meter(front_end: FrontEnd) -> Callable[[Floats], Floats] | None:
-    """What gives the level of frames in dB, if the first feature holds it."""
-    name, *rest = _terms(front_end.features)[0]
-    if rest or (level := _FEATURES[name].level) is None:
-        return None
-    return lambda frames: level(frames[:, : _widths(front_end)[name]], front_end.bands)
+    """A function from frames to their level in dB, if one of the features holds the level."""
+    terms, widths = _terms(front_end.features), _widths(front_end)
+    for name, feature in _FEATURES.items():
+        if (level := feature.level) and (name,) in terms:
+            start = sum(widths[term[-1]] for term in terms[: terms.index((name,))])
+            columns = slice(start, start + widths[name])
+            return lambda frames: level(frames[:, columns], front_end.bands)
+    return None
 
 
-def for_scenes(front_end: FrontEnd) -> bool:
-    """Whether these are features of the scene paper."""
-    return _FEATURES[_names(front_end)[0]].defaults is _PELTONEN
+def of_scene_paper(front_end: FrontEnd) -> bool:
+    """Whether all the features are those of Peltonen et al."""
+    return _defaults(front_end.features) is _PELTONEN
+
+
+def _defaults(features: str) -> dict[str, Any]:
+    """The front end for a combination, whatever its order: texture's, Kraft's, or Peltonen's."""
+    wanted = [_FEATURES[term[-1]].defaults for term in _terms(features)]
+    return next(defaults for defaults in (_TEXTURE, _KRAFT, _PELTONEN) if defaults in wanted)
 
 
 @cache
@@ -156,13 +165,13 @@ def _static(audio: Floats, front_end: FrontEnd) -> list[Floats]:
 @cache
 def _widths(front_end: FrontEnd) -> dict[str, int]:
     values = _static(np.zeros(1, np.float32), front_end)
-    return {name: own.shape[1] for name, own in zip(_names(front_end), values, strict=True)}
+    return {name: block.shape[1] for name, block in zip(_names(front_end), values, strict=True)}
 
 
 def _from_static(front_end: FrontEnd) -> Stream:
     terms = _terms(front_end.features)
     reach = max(sum(_PREFIXES[prefix][1] for prefix in term[:-1]) for term in terms)
-    return Overlap(partial(_moving, front_end=front_end), before=reach, after=reach)
+    return Windowed(partial(_moving, front_end=front_end), before=reach, after=reach)
 
 
 def _moving(static: Floats, front_end: FrontEnd) -> Floats:

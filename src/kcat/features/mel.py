@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from kcat.core.arrays import Floats
+from kcat.core.arrays import Floats, dct
 from kcat.core.errors import KcatError
 from kcat.core.frontend import FrontEnd
 from kcat.features.spectrum import Frames, frequencies
@@ -38,7 +38,7 @@ def shape(frames: Frames) -> Floats:
 
 def cepstra(frames: Frames) -> Floats:
     """Coefficients 0 to 12 of the orthonormal DCT-II of log-mel."""
-    return log_mel(frames) @ dct(frames.front_end.bands, CEPSTRA)
+    return log_mel(frames) @ _cepstral_basis(frames.front_end.bands)
 
 
 def level_of_bands(bands: Floats) -> Floats:
@@ -48,7 +48,7 @@ def level_of_bands(bands: Floats) -> Floats:
 
 
 def level_of_cepstra(coefficients: Floats, bands: int) -> Floats:
-    return level_of_bands(coefficients @ dct(bands, CEPSTRA).T)
+    return level_of_bands(coefficients @ _cepstral_basis(bands).T)
 
 
 def band_edges(front_end: FrontEnd, lowest: float = 0.0) -> Floats:
@@ -74,11 +74,7 @@ def filterbank(front_end: FrontEnd, lowest: float = 0.0, *, summed: bool = False
     return weights.astype(np.float32)
 
 
-@cache
-def dct(bands: int, count: int) -> Floats:
-    """The first `count` functions of the orthonormal DCT-II, as columns."""
-    if bands < count:
-        raise KcatError(f"{count} cepstral coefficients need as many mel bands, not {bands}")
-    basis = np.cos(np.pi / bands * np.outer(np.arange(bands) + 0.5, np.arange(count)))
-    basis /= np.linalg.norm(basis, axis=0)
-    return np.asarray(basis, np.float32)
+def _cepstral_basis(bands: int) -> Floats:
+    if bands < CEPSTRA:
+        raise KcatError(f"{CEPSTRA} cepstral coefficients need as many mel bands, not {bands}")
+    return dct(bands, CEPSTRA)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import h5py
 import numpy as np
 
 from kcat.core.arrays import Floats, Ints
@@ -45,7 +46,7 @@ class _Index:
     durations: Floats
     rows: _Rows
     skipped: tuple[str, ...] = ()
-    """Why each recording that `--skip-bad` left out was bad."""
+    """Why each recording that was left out was bad."""
     skipped_paths: tuple[str, ...] = ()
     classes: tuple[str, ...] = ()
     """The columns of an archive of scores."""
@@ -58,9 +59,10 @@ class Archive:
 
     def __init__(self, path: Path, kind: str = FEATURES) -> None:
         self.path, self._folder = path, str(path.resolve().parent)
+        self._identity = _identity(path.stat()) if path.is_file() else None
         with hdf5.opened(path) as file:
-            hdf5.require_kind(path, file, [kind], f"an archive of {kind}")
-            self._index = index = hdf5.get(file, _Index)
+            kinds, wanted = [hdf5.Kind(kind, _Index)], f"an archive of {kind}"
+            self._index = index = hdf5.read(path, file, kinds, wanted, skip=["frames"])
             self.dimension: int = file["frames"].shape[1]
             self._address: int | None = file["frames"].id.get_offset()
         self.front_end, self.ids, self.skipped = index.front_end, index.ids, index.skipped
@@ -71,15 +73,17 @@ class Archive:
         """Frames `start` to `stop` of one recording, shape (frames, dimension)."""
         first, last, _ = slice(start, stop).indices(int(self.lengths[index]))
         row, count = int(self._index.offsets[index]) + first, last - first
-        if self._address is None:  # repacked in chunks by another tool
-            with hdf5.opened(self.path) as file:
-                return np.asarray(file["frames"][row : row + count])
-        # The matrix is contiguous, so a plain read needs no HDF5 handle, which a fork would share.
-        frames = np.empty((count, self.dimension), "<f4")
+        # Each read opens the file anew, as jobs must not share a handle.
         with self.path.open("rb") as raw:
-            raw.seek(self._address + 4 * row * self.dimension)
-            if raw.readinto(frames.data) < frames.nbytes:
-                raise KcatError(f"{self.path}: it was cut short while in use")
+            if self._address is None:  # repacked in chunks by another tool
+                with h5py.File(raw) as file:
+                    frames: Floats = file["frames"][row : row + count]
+            else:
+                frames = np.empty((count, self.dimension), "<f4")
+                raw.seek(self._address + 4 * row * self.dimension)
+                raw.readinto(frames.data)
+            if _identity(os.fstat(raw.fileno())) != self._identity:
+                raise KcatError(f"{self.path}: it was replaced or changed while in use")
         return frames
 
     def blocks(self, index: int) -> Iterator[Floats]:
@@ -112,7 +116,7 @@ class Archive:
         return index
 
     def was_skipped(self, recording: Recording) -> bool:
-        """Whether `--skip-bad` left this file out."""
+        """Whether this file was left out as unreadable."""
         return bool(self.skipped) and os.path.realpath(recording.path) in self._skipped_paths
 
     @cached_property
@@ -137,6 +141,10 @@ class Archive:
     @cached_property
     def _by_name(self) -> NameIndex:
         return NameIndex(self.ids, str(self.path))
+
+
+def _identity(status: os.stat_result) -> tuple[int, int, int]:
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def write_archive(
@@ -180,7 +188,7 @@ def write_archive(
         step=step,
     )
     with hdf5.create(path, SCORES if classes else FEATURES) as file:
-        hdf5.put(file, index)
+        hdf5.put(file, index, _Index)
         matrix, row = file.create_dataset("frames", (sum(lengths), dimension), "<f4"), 0
         for block in frames:
             matrix[row : row + len(block)] = block

@@ -5,6 +5,7 @@ from dataclasses import replace
 from kcat.core import progress
 from kcat.core.corpus import OVERHANG, Corpus, Recording, Span
 from kcat.core.errors import BadAudio, KcatError
+from kcat.core.options import option
 from kcat.io.audio import probe
 
 
@@ -34,7 +35,7 @@ def bad_files(faults: list[str], total: int) -> BadAudio:
     """One error that lists every bad file among `total`."""
     if total == 1:
         return BadAudio(faults[0])
-    hint = " (--skip-bad leaves them out)" if len(faults) < total else ""
+    hint = f" ({option('skip_bad', True)} leaves them out)" if len(faults) < total else ""
     heading = f"{len(faults)} of {total} audio files cannot be used{hint}:"
     return BadAudio("\n  ".join([heading, *faults]))
 

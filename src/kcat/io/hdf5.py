@@ -1,15 +1,16 @@
 """kcat's HDF5 files: dataclasses as groups, arrays and lists as datasets, scalars as attributes.
 
-The layout follows the dataclasses' fields, so renaming a stored field changes the file format.
-A field with a default may be absent from a file, which is how formats grow.
+The layout follows the dataclasses' fields, so their names are the file format. A file is read as a
+tree of dicts, brought up to the present version by its kind's migrations, and only then built into
+dataclasses. A new field with a default needs no migration.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, Generic, TypeAlias, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import h5py
 import numpy as np
@@ -18,10 +19,25 @@ from kcat.core.errors import KcatError
 from kcat.io.atomic import replacing
 from kcat.io.labels.beside import stem_of
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
 
 T = TypeVar("T")
+Tree: TypeAlias = dict[str, Any]
+"""A group of a file: its attributes, datasets and subgroups by name."""
+
+TRANSIENT = {"stored": False}
+"""The metadata of a dataclass field that is not written to the file."""
+
+
+@dataclass(frozen=True)
+class Kind(Generic[T]):
+    """One kind of file, and the dataclass that it holds."""
+
+    name: str
+    cls: type[T]
+    migrations: Mapping[int, Callable[[Tree], None]] = field(default_factory=dict)
+    """For version n, the function that changes a tree in place into one of version n + 1."""
 
 
 def is_hdf5(path: Path) -> bool:
@@ -75,58 +91,90 @@ def kind_of(path: Path) -> str:
         return str(file.attrs["kind"])
 
 
-def require_kind(path: Path, file: h5py.File, kinds: list[str], wanted: str) -> str:
-    if (kind := str(file.attrs["kind"])) not in kinds:
-        raise KcatError(f"{path}: expected {wanted}, but this file's kind is '{kind}'")
-    return kind
+def save(path: Path, kind: Kind[T], value: T) -> None:
+    with create(path, kind.name) as file:
+        put(file, value, kind.cls)
 
 
-def save(path: Path, kind: str, value: Any) -> None:
-    with create(path, kind) as file:
-        put(file, value)
-
-
-def load(path: Path, classes: Mapping[str, type[T]], wanted: str) -> T:
-    """The value in a file, as the class that `classes` names for the file's kind."""
+def load(path: Path, kinds: Iterable[Kind[T]], wanted: str) -> T:
+    """The value in a file of one of these kinds. `wanted` describes them, for the error."""
     with opened(path) as file:
-        return get(file, classes[require_kind(path, file, list(classes), wanted)])
+        return read(path, file, kinds, wanted)
 
 
-def put(group: h5py.Group, value: Any) -> None:
-    """Store a dataclass. Its tuples hold strings, numbers or dataclasses."""
-    for field in fields(value):
-        item = getattr(value, field.name)
+def read(
+    path: Path, file: h5py.File, kinds: Iterable[Kind[T]], wanted: str, skip: Collection[str] = ()
+) -> T:
+    """Like `load`, from an open file, and without the datasets named in `skip`."""
+    name = str(file.attrs["kind"])
+    if not (kind := next((kind for kind in kinds if kind.name == name), None)):
+        raise KcatError(f"{path}: expected {wanted}, but this file's kind is '{name}'")
+    tree = _tree(file, skip)
+    for version in range(tree["format_version"], FORMAT_VERSION):
+        if migrate := kind.migrations.get(version):
+            migrate(tree)
+    value: T = _build(tree, kind.cls)
+    return value
+
+
+def rename(tree: Tree, **names: str) -> None:
+    """For migrations: `rename(tree, old="new")`. A name that the tree lacks is passed over."""
+    tree.update({new: tree.pop(old) for old, new in names.items() if old in tree})
+
+
+def put(group: h5py.Group, value: Any, cls: type) -> None:
+    """Store a dataclass of exactly the class `cls`. Tuples hold strings, numbers or dataclasses."""
+    if type(value) is not cls:
+        raise KcatError(f"cannot store a {type(value).__name__}: it would load as a {cls.__name__}")
+    for name, hint in _stored_fields(cls).items():
+        item, (hint, _) = getattr(value, name), _without_none(hint)
         if is_dataclass(item):
-            put(group.create_group(field.name), item)
+            put(group.create_group(name), item, hint)
         elif isinstance(item, tuple) and item and is_dataclass(item[0]):
             for index, member in enumerate(item):
-                put(group.create_group(f"{field.name}/{index}"), member)
+                put(group.create_group(f"{name}/{index}"), member, get_args(hint)[0])
         elif isinstance(item, tuple) and item and isinstance(item[0], str):
-            group.create_dataset(field.name, data=item, dtype=h5py.string_dtype())
+            group.create_dataset(name, data=item, dtype=h5py.string_dtype())
         elif isinstance(item, tuple | np.ndarray):
-            group.create_dataset(field.name, data=item)
+            group.create_dataset(name, data=item)
         elif item is not None:
-            group.attrs[field.name] = item
+            group.attrs[name] = item
 
 
-def get(group: h5py.Group, cls: type[T]) -> T:
-    """Read back what `put` stored."""
+def _tree(group: h5py.Group, skip: Collection[str] = ()) -> Tree:
+    tree = dict(group.attrs)
+    for name, node in group.items():
+        if isinstance(node, h5py.Group):
+            tree[name] = _tree(node)
+        elif name not in skip:
+            tree[name] = (node.asstr() if h5py.check_string_dtype(node.dtype) else node)[()]
+    return tree
+
+
+def _build(node: Any, hint: Any) -> Any:
+    """A value of the type `hint`, from what `put` stored of it."""
+    if get_origin(hint) is tuple:
+        if isinstance(node, dict):
+            return tuple(_build(node[str(index)], get_args(hint)[0]) for index in range(len(node)))
+        return tuple(node.tolist())
+    if not isinstance(node, dict):
+        return node if isinstance(node, np.ndarray) else hint(node)
     values = {}
-    for name, hint in get_type_hints(cls).items():
-        optional = get_origin(hint) in (Union, UnionType) and NoneType in get_args(hint)
-        hint = get_args(hint)[0] if optional else hint
-        if name in group.attrs:
-            values[name] = hint(group.attrs[name])
-        elif name in group:
-            values[name] = _member(group[name], hint)
+    for name, member in _stored_fields(hint).items():
+        member, optional = _without_none(member)
+        if name in node:
+            values[name] = _build(node[name], member)
         elif optional:
             values[name] = None
-    return cls(**values)
+    return hint(**values)
 
 
-def _member(node: Any, hint: Any) -> Any:
-    if get_origin(hint) is not tuple:
-        return get(node, hint) if isinstance(node, h5py.Group) else node[()]
-    if isinstance(node, h5py.Group):
-        return tuple(get(node[str(index)], get_args(hint)[0]) for index in range(len(node)))
-    return tuple((node.asstr() if h5py.check_string_dtype(node.dtype) else node)[()].tolist())
+def _stored_fields(cls: Any) -> dict[str, Any]:
+    hints = get_type_hints(cls)
+    return {each.name: hints[each.name] for each in fields(cls) if each.metadata != TRANSIENT}
+
+
+def _without_none(hint: Any) -> tuple[Any, bool]:
+    """`X` of the type `X | None`, and whether the type was of that form."""
+    optional = get_origin(hint) in (Union, UnionType) and NoneType in get_args(hint)
+    return get_args(hint)[0] if optional else hint, optional

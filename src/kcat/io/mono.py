@@ -7,6 +7,7 @@ import numpy as np
 
 from kcat.core.arrays import Floats
 from kcat.core.errors import KcatError
+from kcat.core.options import option
 from kcat.io.decoded import BLOCK
 
 log = logging.getLogger(__name__)
@@ -73,7 +74,9 @@ class Downmix:
         if seen >= 50 and mixed < 0.01 * apart and not self._warned:
             self._warned = True
             log.warning(
-                "%s: the channels are in opposite phase and cancel; use --channel 0", self._source
+                "%s: the channels are in opposite phase and cancel; use %s",
+                self._source,
+                option("channel", 0),
             )
 
 

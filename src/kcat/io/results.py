@@ -77,17 +77,17 @@ def _write_tracks(path: Path | None, spans: Iterable[Span], layout: Layout, form
         write_text(path, _text(_WRITERS[format], next(iter(recordings.values()), []), layout))
         return
     files: dict[Path, list[Span]] = {}
-    for name, own in recordings.items():
+    for name, rows in recordings.items():
         # The audio's own extension stays in the name, so that reading gives that name back.
         below = Path(*(part for part in name.split("/") if part not in ("", ".", "..")))
         file = path / f"{below}{FORMATS[format].ending}"
         if file in files:
             raise KcatError(f"{file}: would hold both {files[file][0].name} and {name}")
-        if file.exists() and file.parent.resolve() == own[0].path.parent.resolve():
+        if file.exists() and file.parent.resolve() == rows[0].path.parent.resolve():
             raise KcatError(f"{file}: this labels the input, and would be overwritten")
-        files[file] = own
-    for file, own in files.items():
-        write_text(file, _text(_WRITERS[format], own, layout))
+        files[file] = rows
+    for file, rows in files.items():
+        write_text(file, _text(_WRITERS[format], rows, layout))
 
 
 def _timed(span: Span) -> Span:

@@ -35,7 +35,7 @@ def read_source(*paths: Path) -> Corpus:
     parts = [_read(path) for path in dict.fromkeys(paths)]
     spans = [span for part in parts for span in part.spans]
     return Corpus(
-        tuple(_spelled(_told_apart(spans) if len(parts) > 1 else spans)),
+        tuple(spelled_alike(_told_apart(spans) if len(parts) > 1 else spans)),
         ", ".join(map(str, paths)),
         any(part.timed for part in parts),
         any(part.events for part in parts),
@@ -140,7 +140,8 @@ def _told_apart(spans: list[Span]) -> list[Span]:
     return [replace(s, name=os.path.relpath(s.path)) if s.name in shared else s for s in spans]
 
 
-def _spelled(spans: list[Span]) -> list[Span]:
+def spelled_alike(spans: list[Span]) -> list[Span]:
+    """The spans with one spelling for each class, where labels differ only in case or spaces."""
     classes = spellings([span.label for span in spans], lambda index: spans[index].where)
     changed = {label: name for label, name in classes.items() if name != label}
     return [replace(s, label=changed[s.label]) if s.label in changed else s for s in spans]

@@ -33,6 +33,17 @@ def use(count: int | None) -> None:
 
 
 @contextmanager
+def using(count: int | None) -> Iterator[None]:
+    """`use(count)` within the block only."""
+    outer = _count
+    use(count)
+    try:
+        yield
+    finally:
+        use(outer)
+
+
+@contextmanager
 def through(cluster: Steps | None) -> Iterator[None]:
     """Send the block's jobs through a cluster or, for None, keep them on this machine."""
     global _cluster

@@ -9,6 +9,7 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, wait
 from typing import Any, TypeVar
 
 from kcat.core.errors import KcatError
+from kcat.core.options import option
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -38,7 +39,9 @@ def forked_map(
             watch()
             yield future.result()
     except BrokenExecutor as error:
-        raise KcatError("a job was killed, perhaps for memory; try fewer with --jobs") from error
+        raise KcatError(
+            f"a job was killed, perhaps for memory; try fewer with {option('jobs')}"
+        ) from error
     except BaseException:
         for worker in multiprocessing.active_children():
             worker.kill()

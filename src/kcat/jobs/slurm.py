@@ -30,7 +30,7 @@ class Queue:
         if word := next(filter(_RESERVED.fullmatch, self._options), None):
             raise KcatError(f"--slurm: leave out {word}; kcat lays out and follows its own arrays")
         self._name = name
-        self._own = f"--name={name}", f"--user={os.getuid()}"
+        self._selection = f"--name={name}", f"--user={os.getuid()}"
         self._silent = False
 
     def largest_array(self) -> int:
@@ -58,7 +58,7 @@ class Queue:
     def is_busy(self) -> bool:
         """Whether a task may still run. Tasks outlive a controller that does not answer."""
         try:
-            listed = _call("squeue", *self._own, "--all", "--noheader", "--format=%i")
+            listed = _call("squeue", *self._selection, "--all", "--noheader", "--format=%i")
         except Refusal as error:
             if not self._silent:
                 log.warning("still waiting, though %s", error)
@@ -69,7 +69,7 @@ class Queue:
 
     def cancel(self) -> None:
         try:
-            _call("scancel", *self._own)
+            _call("scancel", *self._selection)
         except KcatError as error:
             log.warning("tasks named %s may still run: %s", self._name, error)
 

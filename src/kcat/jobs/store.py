@@ -50,7 +50,7 @@ def _flatten(value: Any, arrays: list[Any]) -> Any:
         tag, parts = kind.__name__, value
     elif kind in _MAPPINGS.values():
         tag, parts = kind.__name__, value.items()
-    elif not _is_own(kind):
+    elif not _is_kcat_value(kind):
         raise TypeError(f"a job cannot return a {kind.__qualname__}")
     else:
         tag = f"{kind.__module__}:{kind.__name__}"
@@ -76,12 +76,12 @@ def _rebuild(node: Any, arrays: Any) -> Any:
         return _MAPPINGS[tag](dict(parts))
     module, name = tag.split(":")
     kind: Any = module.startswith("kcat.") and getattr(import_module(module), name, None)
-    if not _is_own(kind):
+    if not _is_kcat_value(kind):
         raise TypeError(f"{tag} is not one of kcat's values")
     return kind(*parts) if issubclass(kind, tuple | Enum) else kind(**dict(parts))
 
 
-def _is_own(kind: Any) -> bool:
+def _is_kcat_value(kind: Any) -> bool:
     return (
         isinstance(kind, type)
         and kind.__module__.startswith("kcat.")

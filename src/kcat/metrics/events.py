@@ -182,7 +182,7 @@ def _intervals(recordings: Sequence[Sequence[Event]], labels: list[str]) -> Inte
     index = {label: at for at, label in enumerate(labels)}
     events = list(chain.from_iterable(recordings))
     classes = np.array([index.get(event.label, -1) for event in events], np.int64)
-    recording = np.arange(len(recordings)).repeat([len(own) for own in recordings])
+    recording = np.arange(len(recordings)).repeat(list(map(len, recordings)))
     onsets = np.array([event.onset for event in events], float)
     offsets = np.array([event.offset for event in events], float)
     return Intervals(recording * len(labels) + classes, onsets, offsets).select(classes >= 0)

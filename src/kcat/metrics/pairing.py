@@ -61,20 +61,20 @@ def _answers(reference: Recording, hypothesis: Recording) -> dict[_Times, str]:
     whole = asked == {None} and len(hypothesis.spans) == 1
     # A decoder clips a span that ends just past the audio, so its last offset may stand for more.
     end = round(max(span.offset or 0.0 for span in hypothesis.spans), 3)
-    beyond = [own for own in asked if own and end < own[1] <= end + OVERHANG + 0.001]
+    beyond = [wanted for wanted in asked if wanted and end < wanted[1] <= end + OVERHANG + 0.001]
     answers: dict[_Times, str] = {}
     for span in hypothesis.spans:
         times = None if whole else _milliseconds(span)
         if span.label is None:
             continue
-        meant: list[_Times] = [own for own in beyond if times == (own[0], end)]
+        meant: list[_Times] = [wanted for wanted in beyond if times == (wanted[0], end)]
         meant += [times] if times in asked else []
         if not meant:
             raise KcatError(
                 f"{span.where}: {_describe(span)} has no reference with these times; "
                 "to score detected events, use --mode events"
             )
-        if any(answers.setdefault(own, span.label) != span.label for own in meant):
+        if any(answers.setdefault(wanted, span.label) != span.label for wanted in meant):
             raise KcatError(f"{span.where}: a second hypothesis for {_describe(span)}")
     return answers
 
@@ -108,10 +108,10 @@ def events_of(recording: Recording, duration: Callable[[], float | None]) -> lis
     return events
 
 
-def number_groups(spans: Sequence[Span]) -> Ints | None:
-    """Each span's group, from 0; None if none has one. An ungrouped recording is its own."""
-    if not any(span.group for span in spans):
+def number_groups(reference: Corpus, names: Sequence[str]) -> Ints | None:
+    """The group of each named recording, from 0; None if the reference gives no groups."""
+    if not any(span.group for span in reference.spans):
         return None
-    numbers: dict[tuple[bool, str], int] = {}
-    keys = ((bool(span.group), span.group or span.name) for span in spans)
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+    group_of = {recording.name: recording.group for recording in reference.recordings}
+    numbers: dict[str, int] = {}
+    return np.array([numbers.setdefault(group_of[name], len(numbers)) for name in names])

@@ -33,7 +33,7 @@ class Timeline:
         self.lengths: Floats = np.where(tracks[1:] == tracks[:-1], np.diff(times), 0.0)
         rank = np.empty_like(order)
         rank[order] = np.arange(len(order))
-        self._borders = [own.reshape(2, -1) for own in np.split(rank, [2 * len(first.track)])]
+        self._borders = [ranks.reshape(2, -1) for ranks in np.split(rank, [2 * len(first.track)])]
 
     def depth(self, side: int) -> Ints:
         """For each piece, how many intervals of the first (0) or second (1) set cover it."""

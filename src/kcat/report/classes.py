@@ -28,7 +28,9 @@ def class_tables(
 
     rows = [row(label, lengths[label], tests[label]) for label in corpus.labels]
     if examples:
-        rows.append(row("(all)", [s for own in lengths.values() for s in own], tests.total()))
+        rows.append(
+            row("(all)", [s for seconds in lengths.values() for s in seconds], tests.total())
+        )
     if gaps := [seconds_of(span, durations) for span in unlabelled(corpus, durations)]:
         rows.append(row("(unlabelled)", gaps, None))
     header = ["class", "examples", "seconds", "shortest", "longest"]

@@ -54,7 +54,7 @@ def evaluate(
                         system,
                         truth,
                         found,
-                        lambda own: duration(own.path),
+                        lambda recording: duration(recording.path),
                         collar=collar,
                         onset_only=onset_only,
                     )
@@ -76,7 +76,7 @@ def system_names(paths: Sequence[Path]) -> list[str]:
     parts = {file: (file.stem, *reversed(file.parent.parts)) for file in files}
     depth = max(map(len, parts.values()))
     choices = (
-        {file: "/".join(reversed(own[start : start + width])) for file, own in parts.items()}
+        {file: "/".join(reversed(names[start : start + width])) for file, names in parts.items()}
         for width in range(1, depth + 1)
         for start in range(depth - width + 1)
     )

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from kcat.core.dictionary import Dictionary
 from kcat.core.frontend import FrontEnd
-from kcat.features.transform import Transform
 from kcat.io import archive, hdf5
 from kcat.io.archive import Archive
 from kcat.io.audio import is_audio, probe
@@ -14,9 +13,10 @@ from kcat.io.grammar import read_grammar
 from kcat.io.labels.text import NotLabels
 from kcat.io.source import read_source
 from kcat.io.tables import read_dictionary
-from kcat.model.files import FILTERS, TRANSFORM, load_filters, load_model, load_transform
 from kcat.report.classes import class_tables
 from kcat.report.table import Table, render, visible
+from kcat.systems.base import Model
+from kcat.systems.registry import load_learned
 
 Description = tuple[dict[str, str], list[Table]]
 
@@ -24,7 +24,9 @@ Description = tuple[dict[str, str], list[Table]]
 def describe(path: Path) -> str:
     if hdf5.is_hdf5(path):
         kind = hdf5.kind_of(path)
-        facts, tables = _KINDS.get(kind, _model)(path)
+        facts, tables = (
+            _archive(path) if kind in (archive.FEATURES, archive.SCORES) else _learned(path)
+        )
         facts = {"kind": kind} | facts
     else:
         facts, tables = _text(path)
@@ -32,45 +34,38 @@ def describe(path: Path) -> str:
     return "\n".join([lines, render(tables)]) if tables else lines
 
 
-def _model(path: Path) -> Description:
-    model = load_model(path)
-    words = model.dictionary
-    facts = {"system": model.system, "classes": str(len(words.classes))}
-    facts |= _front_end(model.front_end) | model.facts()
-    if transform := getattr(model, "transform", None):
-        facts |= _transform_facts(transform)
-    return facts, [_entries(words)]
+def _learned(path: Path) -> Description:
+    learned = load_learned(path)
+    facts = _front_end(learned.front_end) | learned.facts()
+    if not isinstance(learned, Model):
+        rows = [[images.title, str(len(images.filters))] for images in learned.filter_images()]
+        return facts, [Table(["bank", "filters"], rows)]
+    about = {
+        "system": learned.system,
+        "classes": str(len(learned.dictionary.classes)),
+        "recognises": "scenes: it names a class at all times" if learned.scenes else "events",
+    }
+    return about | facts, [_entries(learned.dictionary)]
 
 
-def _entries(words: Dictionary) -> Table:
-    columns = words.variants, words.labels, [f"{s:g}" for s in words.min_durations]
+def _entries(dictionary: Dictionary) -> Table:
+    columns = dictionary.variants, dictionary.labels, [f"{s:g}" for s in dictionary.min_durations]
     return Table(["variant", "label", "min_duration"], list(zip(*columns, strict=True)))
 
 
-def _transform(path: Path) -> Description:
-    transform = load_transform(path)
-    return _front_end(transform.front_end) | _transform_facts(transform), []
-
-
-def _filters(path: Path) -> Description:
-    filters = load_filters(path)
-    facts = {"step": f"{filters.step * filters.front_end.period:.3f} s"}
-    facts |= filters.encoder.facts() if filters.encoder else {}
-    rows = [[title, str(len(images))] for title, images in filters.images()]
-    return _front_end(filters.front_end) | facts, [Table(["bank", "filters"], rows)]
-
-
 def _archive(path: Path) -> Description:
-    own = Archive(path, hdf5.kind_of(path))
-    facts = _front_end(own.front_end) | {
-        "recordings": str(len(own.ids)),
-        "seconds": f"{own.durations.sum():.1f}",
-        "rows": f"{own.lengths.sum()} of {own.dimension} values",
+    stored = Archive(path, hdf5.kind_of(path))
+    facts = _front_end(stored.front_end) | {
+        "recordings": str(len(stored.ids)),
+        "seconds": f"{stored.durations.sum():.1f}",
+        "rows": f"{stored.lengths.sum()} of {stored.dimension} values",
     }
-    facts |= {f"left out ({number})": why for number, why in enumerate(own.skipped, 1)}
-    if not own.corpus.labels:
+    facts |= {f"left out ({number})": why for number, why in enumerate(stored.skipped, 1)}
+    if not stored.corpus.labels:
         return facts, []
-    return facts, class_tables(own.corpus, dict(zip(own.ids, own.durations.tolist(), strict=True)))
+    return facts, class_tables(
+        stored.corpus, dict(zip(stored.ids, stored.durations.tolist(), strict=True))
+    )
 
 
 def _text(path: Path) -> Description:
@@ -84,14 +79,14 @@ def _text(path: Path) -> Description:
 
 
 def _dictionary(path: Path) -> Description:
-    words = read_dictionary(path)
-    return {"kind": "dictionary", "classes": str(len(words.classes))}, [_entries(words)]
+    dictionary = read_dictionary(path)
+    return {"kind": "dictionary", "classes": str(len(dictionary.classes))}, [_entries(dictionary)]
 
 
 def _grammar(path: Path) -> Description:
     rows = [
-        [first, str(sum(weight > 0 for weight in own.values()))]
-        for first, own in read_grammar(path).successors.items()
+        [first, str(sum(weight > 0 for weight in weights.values()))]
+        for first, weights in read_grammar(path).successors.items()
     ]
     return {"kind": "grammar"}, [Table(["after", "classes that may follow"], rows)]
 
@@ -121,19 +116,3 @@ def _front_end(front_end: FrontEnd) -> dict[str, str]:
         "mel bands": str(front_end.bands),
         "channel": "the mean of all" if front_end.channel is None else str(front_end.channel),
     }
-
-
-def _transform_facts(transform: Transform) -> dict[str, str]:
-    rows, columns = transform.unmixing.shape
-    return {
-        "transform": f"{transform.method}{transform.context}, {columns} to {rows} dimensions",
-        "variance kept": f"{transform.kept:.1%}",
-    }
-
-
-_KINDS = {
-    archive.FEATURES: _archive,
-    archive.SCORES: _archive,
-    TRANSFORM: _transform,
-    FILTERS: _filters,
-}

@@ -44,10 +44,12 @@ def pairwise_tests(
     if not 0 < alpha < 1:
         raise KcatError(f"alpha is {alpha:g}; it must lie between 0 and 1")
 
-    def run(name: str, own: list[R], test: Callable[[R, R], float]) -> PairwiseTest:
-        raw = {(a.system, b.system): test(a, b) for a, b in combinations(own, 2)}
+    def run(name: str, compared: list[R], test: Callable[[R, R], float]) -> PairwiseTest:
+        raw = {(a.system, b.system): test(a, b) for a, b in combinations(compared, 2)}
         corrected = dict(zip(raw, CORRECTIONS[correction](list(raw.values())), strict=True))
-        return PairwiseTest(name, [result.system for result in own], corrected, correction, alpha)
+        return PairwiseTest(
+            name, [result.system for result in compared], corrected, correction, alpha
+        )
 
     if clips := [result for result in results if isinstance(result, ClipResult)]:
         if metric and metric.upper() != "ACC":

@@ -63,10 +63,10 @@ Result: TypeAlias = ClipResult | EventResult
 def score_clips(system: str, reference: Corpus, hypothesis: Corpus, *, seed: int = 0) -> ClipResult:
     clips = pair_clips(reference, hypothesis)
     counts = ClipCounts(Counter((label, answer) for _, label, answer in clips))
-    if not any(own.references and own.hypotheses for own in counts.classes.values()):
+    if not any(of_class.references and of_class.hypotheses for of_class in counts.classes.values()):
         log.warning("%s names no class of the reference; is --dict missing?", hypothesis.origin)
     correct = np.array([label == answer for _, label, answer in clips])
-    groups = number_groups([span for span, _, _ in clips])
+    groups = number_groups(reference, [span.name for span, _, _ in clips])
     units = np.arange(len(clips)) if groups is None else groups
     interval = accuracy_interval(correct, units, seed=seed)
     return ClipResult(system, clips, counts, correct, groups, interval)
@@ -88,20 +88,24 @@ def score_events(
     if omitted:
         log.warning("%s omits %s: counted as nothing detected", hypothesis.origin, some(omitted))
 
-    def duration(own: Recording) -> float | None:
-        return duration_of(own) or (duration_of(paired[own.name]) if own.name in paired else None)
+    def duration(recording: Recording) -> float | None:
+        return duration_of(recording) or (
+            duration_of(paired[recording.name]) if recording.name in paired else None
+        )
 
-    references = [events_of(own, partial(duration, own)) for own in recordings]
+    references = [events_of(recording, partial(duration, recording)) for recording in recordings]
     hypotheses = [
-        events_of(paired[own.name], partial(duration, own)) if own.name in paired else []
-        for own in recordings
+        events_of(paired[recording.name], partial(duration, recording))
+        if recording.name in paired
+        else []
+        for recording in recordings
     ]
     if not any(references):
         log.warning("%s has no events, so every detection is a false alarm", reference.origin)
     counts, by_recording = count_recordings(
         references, hypotheses, collar=collar, onset_only=onset_only
     )
-    known = all(duration(own) for own in recordings)
+    known = all(duration(recording) for recording in recordings)
     return EventResult(
         system=system,
         recordings=recordings,
@@ -109,11 +113,11 @@ def score_events(
         hypotheses=hypotheses,
         counts=counts,
         by_recording=by_recording,
-        groups=number_groups([own.spans[0] for own in recordings]),
+        groups=number_groups(reference, [recording.name for recording in recordings]),
         collar=collar,
         onset_only=onset_only,
         omitted=omitted,
-        duration=sum(duration(own) or 0.0 for own in recordings) if known else None,
+        duration=sum(duration(recording) or 0.0 for recording in recordings) if known else None,
     )
 
 

@@ -28,10 +28,10 @@ def confusion_table(counts: ClipCounts, percent: bool) -> Table:
     """References down, hypotheses across. Columns go by number, as names would be too wide."""
     labels = list(counts.classes)
     digits, rows = len(str(len(labels))), []
-    for number, (label, own) in enumerate(counts.classes.items(), 1):
-        scale = 100 / max(own.references, 1) if percent else 1
+    for number, (label, of_class) in enumerate(counts.classes.items(), 1):
+        scale = 100 / max(of_class.references, 1) if percent else 1
         cells = (counts.confusions[label, other] * scale for other in labels)
-        name = f"{number:>{digits}} {label} ({own.references})"
+        name = f"{number:>{digits}} {label} ({of_class.references})"
         rows.append([name, *(f"{cell:3.0f}" if cell else "  ." for cell in cells)])
     unit = "percent of each row" if percent else "clips"
     header = ["", *(str(number) for number in range(1, len(labels) + 1))]
@@ -55,7 +55,7 @@ def _clip_sections(result: ClipResult) -> list[str]:
         label: [n.references, n.hypotheses, n.hits, figure("ERR", n.err), figure("PREC", n.prec)]
         for label, n in counts.classes.items()
     }
-    known = [label for label, own in counts.classes.items() if own.references]
+    known = [label for label, of_class in counts.classes.items() if of_class.references]
     confusions = "".join(
         f"confused  {visible(label)} -> {visible(answer)}  {count}\n"
         for label, answer, count in _confusions(counts)
@@ -76,14 +76,24 @@ def _event_sections(result: EventResult) -> list[str]:
     facts |= {name: str(count) for name, count in _event_numbers(counts).items()}
     rows = {
         label: [
-            *_event_numbers(own).values(),
-            *(f"{share:.1%}" for share in (own.ca1, own.capture, own.segment_f1, own.event_f1)),
-            own.false_alarms,
+            *_event_numbers(of_class).values(),
+            *(
+                f"{share:.1%}"
+                for share in (
+                    of_class.ca1,
+                    of_class.capture,
+                    of_class.segment_f1,
+                    of_class.event_f1,
+                )
+            ),
+            of_class.false_alarms,
         ]
-        for label, own in counts.classes.items()
+        for label, of_class in counts.classes.items()
     }
     header = [*_event_numbers(counts), "CA1", "CAP", "SEGMENT_F1", "EVENT_F1", "false alarms"]
-    known = [label for label, own in counts.classes.items() if own[Count.REFERENCE_EVENTS]]
+    known = [
+        label for label, of_class in counts.classes.items() if of_class[Count.REFERENCE_EVENTS]
+    ]
     omitted = "".join(f"omitted  {visible(name)}\n" for name in result.omitted)
     return [_fact_lines(facts), _class_lines(header, rows, known), *([omitted] if omitted else [])]
 
@@ -122,9 +132,13 @@ def _clip_details(result: ClipResult) -> dict[str, Any]:
         "clips": len(result.clips),
         "groups": None if result.groups is None else int(result.groups.max()) + 1,
         "classes": {
-            label: _finite({"ERR": own.err, "PREC": own.prec})
-            | {"clips": own.references, "decoded": own.hypotheses, "correct": own.hits}
-            for label, own in result.counts.classes.items()
+            label: _finite({"ERR": of_class.err, "PREC": of_class.prec})
+            | {
+                "clips": of_class.references,
+                "decoded": of_class.hypotheses,
+                "correct": of_class.hits,
+            }
+            for label, of_class in result.counts.classes.items()
         },
         "confusions": [
             {"reference": label, "hypothesis": answer, "clips": count}
@@ -147,11 +161,11 @@ def _event_details(result: EventResult) -> dict[str, Any]:
         "classes": {
             label: {
                 "CAP" if name == "CAPTURE" else name: value
-                for name, value in _finite(own.measures).items()
+                for name, value in _finite(of_class.measures).items()
             }
-            | _event_numbers(own)
-            | {"false_alarms": own.false_alarms}
-            for label, own in result.counts.classes.items()
+            | _event_numbers(of_class)
+            | {"false_alarms": of_class.false_alarms}
+            for label, of_class in result.counts.classes.items()
         },
     }
 

@@ -1,13 +1,18 @@
 """What training has to tell."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 
 from kcat.core.arrays import Floats
 from kcat.core.corpus import OTHERS, Corpus, Span
 from kcat.core.errors import some
+from kcat.data.examples import Examples
 from kcat.metrics.clips import ClipCounts
 from kcat.report.table import Table, render, visible
+from kcat.systems.base import Trained
+
+log = logging.getLogger(__name__)
 
 _WEAK, _SHOWN = 0.2, 8
 """The classes with a higher error than this are listed, up to so many."""
@@ -17,21 +22,39 @@ _FEW = 10
 def likelihood_log(variants: Sequence[str], history: Floats) -> str:
     """A row for each variant, and a column for each round."""
     header = ["variant", *(str(number + 1) for number in range(history.shape[1]))]
-    rows = [[name, *(f"{v:.3f}" for v in own)] for name, own in zip(variants, history, strict=True)]
+    rows = [
+        [name, *(f"{v:.3f}" for v in rounds)]
+        for name, rounds in zip(variants, history, strict=True)
+    ]
     return render([Table(header, rows, "Log-likelihood a frame, before each round")])
 
 
-def held_out_summary(reference: Corpus, guesses: Sequence[Span]) -> str:
+def summary_of(examples: Examples, trained: Trained) -> str:
+    """How good a new model is, as far as its system finds that out."""
+    # With one class, every answer is right.
+    if trained.held_out is None or len(trained.model.dictionary.classes) == 1:
+        return ""
+    if examples.by_passage:
+        log.info("Passages of the same recordings are held out, so expect less on new ones")
+    reference = Corpus(tuple(item.span for item in examples.items if item.span))
+    return _held_out_summary(examples.dictionary.merge(reference), trained.held_out)
+
+
+def _held_out_summary(reference: Corpus, guesses: Sequence[Span]) -> str:
     """How well the training examples are recognised, each with its group left out."""
     labels = {(span.name, span.times): span.label for span in reference.spans}
-    pairs = Counter((str(labels[own.name, own.times]), str(own.label)) for own in guesses)
+    pairs = Counter((str(labels[guess.name, guess.times]), str(guess.label)) for guess in guesses)
     sizes = Counter(span.label for span in reference.spans if span.label)
     lines, rows = [], []
     if pairs:
         counts = ClipCounts(pairs)
         right = counts.measures["ACC"]
         lines.append(f"Cross-validated accuracy: {right:.1%} of {pairs.total()} examples")
-        weak = {k: own for k, own in counts.classes.items() if own.references and own.err > _WEAK}
+        weak = {
+            k: of_class
+            for k, of_class in counts.classes.items()
+            if of_class.references and of_class.err > _WEAK
+        }
         for label in sorted(weak, key=lambda label: -weak[label].err)[:_SHOWN]:
             wrong = Counter({b: n for (a, b), n in pairs.items() if a == label != b})
             taken = ", ".join(f"{name} ({n})" for name, n in wrong.most_common(2))

@@ -19,7 +19,7 @@ def restrict(
     """
     histories = [BEGINNING, *sorted(set(labels) - {OTHERS})]
     junction = {label: at for at, label in enumerate(histories)}
-    totals = {label: sum(own.values()) for label, own in grammar.successors.items()}
+    totals = {label: sum(weights.values()) for label, weights in grammar.successors.items()}
     units, origins = [], []
     for index, (unit, label) in enumerate(zip(loop, labels, strict=True)):
         free = unit.sources[START]

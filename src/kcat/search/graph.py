@@ -84,6 +84,6 @@ def one_state(stay: float = 0.0) -> Floats:
 def _packed(owners: Sequence[Mapping[int, float]]) -> tuple[Ints, Ints, Floats]:
     return (
         np.cumsum([0, *map(len, owners)]),
-        np.array([source for own in owners for source in own], np.int64),
-        np.array([weight for own in owners for weight in own.values()], np.float64),
+        np.array([source for arcs in owners for source in arcs], np.int64),
+        np.array([weight for arcs in owners for weight in arcs.values()], np.float64),
     )

@@ -109,8 +109,13 @@ class Viterbi:
         while path[-1] != self._root:
             path.append(links.parent.item(path[-1]))
         self._root, order = link, np.array(path[::-1])
-        borders, own = links.stop[order], order[1:]
-        columns = links.unit[own], borders[:-1], borders[1:], links.support[own] / np.diff(borders)
+        borders, finished = links.stop[order], order[1:]
+        columns = (
+            links.unit[finished],
+            borders[:-1],
+            borders[1:],
+            links.support[finished] / np.diff(borders),
+        )
         return list(zip(*(column.tolist() for column in columns), strict=True))
 
     def _force(self, horizon: int) -> None:
@@ -124,10 +129,10 @@ class Viterbi:
         # patience would never let the current one end, so its start is put off instead.
         rivals = (past != settled) & (past == self._tokens.link) & (links.parent[past] == settled)
         score[(past != settled) & ~rivals] = -np.inf
-        own, start, border = past[rivals], links.stop[settled], min(horizon + 1, self.frame)
-        self._tokens.support[rivals] *= (self.frame - border) / (self.frame - links.stop[own])
-        links.support[own] *= (border - start) / (links.stop[own] - start)
-        links.stop[own] = border
+        postponed, start, border = past[rivals], links.stop[settled], min(horizon + 1, self.frame)
+        self._tokens.support[rivals] *= (self.frame - border) / (self.frame - links.stop[postponed])
+        links.support[postponed] *= (border - start) / (links.stop[postponed] - start)
+        links.stop[postponed] = border
 
     def _collect(self, room: int) -> None:
         """Free the links that no living path needs, and make room for more."""
@@ -139,7 +144,7 @@ class Viterbi:
         kept = np.array(sorted(needed))
         spare = 2 * room + len(kept) + 256
         self._links = Links._make(
-            np.append(own[kept], np.zeros(spare, own.dtype)) for own in self._links
+            np.append(column[kept], np.zeros(spare, column.dtype)) for column in self._links
         )
         # Links that were not kept belong to dead tokens, and may point anywhere.
         for pointers in self._links.parent[: len(kept)], self._tokens.link:

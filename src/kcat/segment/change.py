@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from kcat.core.arrays import Floats
+from kcat.core.arrays import Floats, dct
 
 Detector = Callable[[Floats, float], Iterator[int]]
 """From rows and a threshold to the rows, in order, at which something new starts."""
@@ -30,8 +30,7 @@ _GROWTH, _LONGEST = 8, 100
 def changes(bands: Floats, scale: float, detector: Detector, threshold: float) -> list[int]:
     """The frames at which something new starts, among sounds of about `scale` frames."""
     count = bands.shape[1]
-    cosines = np.cos(np.pi / count * np.outer(np.arange(count) + 0.5, np.arange(_CEPSTRA)))
-    frames = (bands - bands.mean()) @ (cosines / np.linalg.norm(cosines, axis=0) / np.sqrt(count))
+    frames = (bands - bands.mean()) @ (dct(count, _CEPSTRA) / np.sqrt(count))
     step = max(1, round(scale / _STEPS))
     rows = frames[: len(frames) // step * step].reshape(-1, step, _CEPSTRA).mean(axis=1)
     if len(rows) < 2 * _WINDOW:

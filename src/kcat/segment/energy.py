@@ -43,7 +43,7 @@ def bursts(bands: Floats, threshold: float, *, alone: bool) -> Ints:
 
 def typical_length(parts: Sequence[Ints]) -> int:
     """Half of the sounding time lies in parts no longer than this. With no parts, it is 0."""
-    lengths = np.sort(np.concatenate([[0], *(np.diff(own).ravel() for own in parts)]))
+    lengths = np.sort(np.concatenate([[0], *(np.diff(borders).ravel() for borders in parts)]))
     return int(lengths[np.searchsorted(lengths.cumsum(), lengths.sum() / 2)])
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from kcat.core.arrays import Floats, joined, runs
 from kcat.core.errors import KcatError, unknown
-from kcat.core.stream import Overlap, through
+from kcat.core.stream import Windowed, through
 from kcat.segment import change, energy
 from kcat.segment.bands import decibels, heard
 
@@ -59,7 +59,7 @@ class Segmenter:
         # One step a call, so that what each sees does not depend on how the frames arrive.
         marks = partial(self._marks, period=period, step=step)
         position, start = 0, None
-        for [row] in through(Overlap(marks, before=1, after=1, step=step, block=1), frames):
+        for [row] in through(Windowed(marks, before=1, after=1, step=step, block=1), frames):
             turns = np.diff(row != _OUTSIDE, prepend=start is not None) | (row == _START)
             for at in np.flatnonzero(turns).tolist():
                 if start is not None:
@@ -91,10 +91,10 @@ class Segmenter:
             scale = min(length * period, _LONGEST_SCALE) if length else _SCALE
         gap = int(_GAP * scale / period) if self.min_gap is None else self.min_gap / period
         least = min(_DURATION * scale, _BRIEF) if self.min_duration is None else self.min_duration
-        for (start, stop), own in zip(islands, bursts, strict=True):
+        for (start, stop), burst_parts in zip(islands, bursts, strict=True):
             if detector:
                 inner = change.changes(bands[start:stop], scale / period, detector, threshold)
                 yield from pairwise(start + at for at in (0, *inner, stop - start))
             else:
-                sounds = (start + joined(own, gap)).tolist()
+                sounds = (start + joined(burst_parts, gap)).tolist()
                 yield from ((a, b) for a, b in sounds if b - a >= round(least / period))

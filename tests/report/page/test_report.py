@@ -65,7 +65,7 @@ def test_a_full_page_keeps_a_clip_for_each_cell_and_says_what_it_lacks(
 ):
     whole = report(*experiment)
     assert whole["leftOut"] == []
-    sound = sum(len(own["data"]) for own in whole["sounds"].values())
+    sound = sum(len(excerpt["data"]) for excerpt in whole["sounds"].values())
     limit = (tmp_path / "page.html").stat().st_size - sound + 33_000
     monkeypatch.setattr(document, "LARGEST", limit)
     content = report(*experiment)

@@ -6,16 +6,16 @@ import pytest
 import toy
 from matplotlib.figure import Figure
 
+from kcat.data.source import FeatureSource
 from kcat.metrics.events import MEASURES
-from kcat.model.base import Decoding
-from kcat.model.files import load_model, load_transform
-from kcat.recognize.feed import Feed
 from kcat.report.evaluate import evaluate
 from kcat.report.plots.confusion import draw_confusion
 from kcat.report.plots.filters import banks_of
 from kcat.report.plots.lanes import Timeline
 from kcat.report.plots.scenes import draw_bars, draw_lengths
 from kcat.report.sweep import SENSITIVITIES, sweep
+from kcat.systems.base import Decoding
+from kcat.systems.registry import load_learned, load_model
 
 ODD = r"$\nope{$ <b>&"
 
@@ -81,7 +81,7 @@ def test_a_filter_is_laid_out_as_the_transform_applies_it(kcat, toy_clips, tmp_p
     feats, ica = tmp_path / "logmel.h5", tmp_path / "ica.h5"
     kcat("extract-feats", toy_clips, feats, "--type", "logmel", "--rate", toy.RATE)
     kcat("estimate-ica", feats, ica, "--context", 3, "--dimensions", 2)
-    transform, (unmixing, _) = load_transform(ica), banks_of(ica)
+    transform, (unmixing, _) = load_learned(ica), banks_of(ica)
     patch = np.random.default_rng(0).standard_normal((3, 20))
     response = (transform.apply(patch) - transform.apply(0 * patch))[1]
     np.testing.assert_allclose((unmixing.filters * patch.T).sum(axis=(1, 2)), response, atol=1e-4)
@@ -99,8 +99,8 @@ def test_texture_filters_come_in_a_bank_for_each_patch(kcat, toy_clips, tmp_path
 
 def test_the_sweep_equals_decoding_and_scoring(kcat, toy_model, labelled, tmp_path):
     model, found = load_model(toy_model()), tmp_path / "hyp.tsv"
-    feed = Feed.open([labelled], model.front_end)
-    counts = sweep(model, feed, Decoding(), collar=0.2, onset_only=False)
+    source = FeatureSource.open([labelled], model.front_end)
+    counts = sweep(model, source, Decoding(), collar=0.2, onset_only=False)
     assert (counts[0] != counts[-1]).any()
     for at in 0, -1:
         options = "--continuous", "--sensitivity", SENSITIVITIES[at], "-o", found

@@ -40,23 +40,24 @@ def crossval(
 
     Example: kcat crossval sounds/ --system gmm-base --folds 5 -o gmm-base.tsv
     """
-    from kcat.cli.inputs import dictionary_from
     from kcat.core.errors import KcatError
     from kcat.io.results import write_results
     from kcat.io.tables import write_labels
-    from kcat.train.crossval import Protocol, cross_validate
-    from kcat.train.systems import Trainer
+    from kcat.workflows.crossval import Protocol, cross_validate
+    from kcat.workflows.training import Training
 
-    trainer, words = Trainer.of(system, seed=seed, **settings), dictionary_from(dictionary)
+    training = Training.of(
+        system, dictionary, seed=seed, skip_bad=skip_bad, **settings, **front_end
+    )
     plan = Protocol(continuous, **protocol)
     outputs = [output]
     if len(plan.test_seconds) > 1:
         if output is None or output.is_file():
             raise KcatError("several --test-seconds give a file each; name a folder with -o")
-        outputs = [output / f"{trainer.system.name}@{s:g}.tsv" for s in plan.test_seconds]
-    with trainer.features(source, front_end, words, beside=output, skip_bad=skip_bad) as feed:
-        tested, found = cross_validate(trainer, feed, words, plan)
-    for path, own in zip(outputs, found, strict=True):
-        write_results(path, own.spans, timed=own.timed, events=own.events)
+        outputs = [output / f"{training.system.name}@{s:g}.tsv" for s in plan.test_seconds]
+    with training.features(source, beside=output) as features:
+        tested, found = cross_validate(training, features, plan)
+    for path, hypothesis in zip(outputs, found, strict=True):
+        write_results(path, hypothesis.spans, timed=hypothesis.timed, events=hypothesis.events)
     if reference:
         write_labels(reference, tested)

@@ -53,12 +53,13 @@ def decode(
 
     Example: kcat decode model.h5 breakfast.wav --continuous
     """
-    from kcat.cli.inputs import decoding_from, model_from
+    from kcat.cli.inputs import model_from
     from kcat.core.errors import KcatError
+    from kcat.data.source import FeatureSource
+    from kcat.decode.clips import Classifier
+    from kcat.decode.events import Decoder
+    from kcat.decode.options import decoding_from
     from kcat.io.results import format_for, write_results
-    from kcat.recognize.clips import Classifier
-    from kcat.recognize.events import Decoder
-    from kcat.recognize.feed import Feed
 
     if decoding and not continuous:
         raise KcatError(f"--{next(iter(decoding)).replace('_', '-')} needs --continuous")
@@ -66,15 +67,17 @@ def decode(
         raise KcatError("--reject and --n-best are for clips, not for --continuous")
     format = format_for(output, format)
     loaded = model_from(model, channel, **encoding)
-    feed = Feed.open(inputs, loaded.front_end, labels=labels, skip_bad=skip_bad)
+    source = FeatureSource.open(inputs, loaded.front_end, labels=labels, skip_bad=skip_bad)
     if continuous:
-        events = Decoder(loaded, decoding_from(decoding, variants=variants)).decode(feed)
+        events = Decoder(loaded, decoding_from(**decoding, variants=variants)).decode(
+            source, scores
+        )
         write_results(output, events, timed=True, events=True, format=format)
     else:
         classifier = Classifier(loaded, best, reject, variants)
-        spans, timed, extra = classifier.decode(feed), feed.corpus.timed, classifier.columns
+        spans, timed, extra = (
+            classifier.decode(source, scores),
+            source.corpus.timed,
+            classifier.columns,
+        )
         write_results(output, spans, timed=timed, events=False, format=format, extra=extra)
-    if scores:
-        from kcat.recognize.extract import extract
-
-        extract(feed, scores, loaded)

@@ -35,6 +35,6 @@ def estimate_grammar(
     if grammar.is_file() and isinstance(old := try_listing(grammar), Listing) and old.lines:
         raise KcatError(f"{grammar}: this holds labels, and would be overwritten")
     corpus = read_source(labels)
-    if words := dictionary_from(dictionary):
-        corpus = words.merge(corpus)
+    if classes := dictionary_from(dictionary):
+        corpus = classes.merge(corpus)
     write_grammar(grammar, Grammar.estimate(merge_overlaps(corpus), smoothing=smoothing))

@@ -26,11 +26,12 @@ def estimate_ica(
 
     Example: kcat estimate-ica logmel.h5 ica7.h5 --context 7 --labels db/train.tsv
     """
-    from kcat.model.files import save_transform
-    from kcat.train import transforms
-    from kcat.train.examples import Examples
-    from kcat.train.settings import Settings
+    from kcat.data.examples import Examples
+    from kcat.io import hdf5
+    from kcat.systems.registry import TRANSFORM
+    from kcat.systems.transforms import Projection
 
-    chosen = Settings(seed, **settings)
-    examples = Examples.load(feats, labels, None, scenes=chosen.scenes, unlabelled=True)
-    save_transform(transform, transforms.estimate_ica(examples, context, chosen))
+    scenes = settings.pop("scenes", None)
+    projection = Projection("ica", context, **settings)
+    examples = Examples.load(feats, labels, None, scenes=scenes, unlabelled=True)
+    hdf5.save(transform, TRANSFORM, projection.estimate(examples, seed))

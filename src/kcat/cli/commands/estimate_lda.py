@@ -23,11 +23,12 @@ def estimate_lda(
 
     Example: kcat estimate-lda logmel.h5 lda7.h5 --context 7 --labels db/train.tsv
     """
-    from kcat.model.files import save_transform
-    from kcat.train import transforms
-    from kcat.train.examples import Examples
-    from kcat.train.settings import Settings
+    from kcat.data.examples import Examples
+    from kcat.io import hdf5
+    from kcat.systems.registry import TRANSFORM
+    from kcat.systems.transforms import Projection
 
-    chosen = Settings(**settings)
-    examples = Examples.load(feats, labels, None, scenes=chosen.scenes)
-    save_transform(transform, transforms.estimate_lda(examples, context, chosen))
+    scenes = settings.pop("scenes", None)
+    projection = Projection("lda", context, **settings)
+    examples = Examples.load(feats, labels, None, scenes=scenes)
+    hdf5.save(transform, TRANSFORM, projection.estimate(examples))

@@ -27,10 +27,10 @@ def extract_feats(
 
     Example: kcat extract-feats db/train.tsv train.h5 --type logmel
     """
+    from kcat.data.extract import extract
+    from kcat.data.source import FeatureSource
     from kcat.features import catalogue
     from kcat.io.source import read_source
-    from kcat.recognize.extract import extract
-    from kcat.recognize.feed import Feed
 
     settings = catalogue.front_end(features, **front_end)
-    extract(Feed.of_audio(read_source(source), settings, skip_bad=skip_bad), feats)
+    extract(FeatureSource.of_audio(read_source(source), settings, skip_bad=skip_bad), feats)

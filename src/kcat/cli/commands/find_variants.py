@@ -36,16 +36,16 @@ def find_variants(
     """
     from collections import Counter
 
-    from kcat.recognize.extract import archived
-    from kcat.recognize.segments import log_mel_feed
+    from kcat.data.extract import archived
     from kcat.report.table import Table, render
-    from kcat.train.variants import require_classes, split_classes, write_variants
+    from kcat.workflows.segments import log_mel_features
+    from kcat.workflows.variants import require_classes, split_classes, write_variants
 
-    feed = log_mel_feed([source], channel=channel, skip_bad=skip_bad)
-    require_classes(feed.corpus)
-    with archived(feed, folder) as stored:
-        corpus, words = split_classes(stored, variants=clusters, least=min_examples, seed=seed)
-    write_variants(folder, corpus, words, source=source)
+    features = log_mel_features([source], channel=channel, skip_bad=skip_bad)
+    require_classes(features.corpus)
+    with archived(features, folder) as stored:
+        corpus, classes = split_classes(stored, variants=clusters, least=min_examples, seed=seed)
+    write_variants(folder, corpus, classes, source=source)
     sizes = Counter(span.label for span in corpus.spans)
-    rows = [(name, words.label_of(name), str(sizes[name])) for name in words.variants]
+    rows = [(name, classes.label_of(name), str(sizes[name])) for name in classes.variants]
     print(render([Table(("variant", "label", "examples"), rows)]), end="")

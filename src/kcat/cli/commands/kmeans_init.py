@@ -37,13 +37,17 @@ def kmeans_init(
     Example: kcat kmeans-init logmel.h5 db/train.tsv init.h5 --transform ica7.h5 --gaussians bic
     """
     from kcat.cli.inputs import dictionary_from
-    from kcat.model.files import load_transform, save_model
-    from kcat.train.examples import Examples
-    from kcat.train.hmm import initialise
-    from kcat.train.settings import Settings
+    from kcat.data.examples import Examples
+    from kcat.io import hdf5
+    from kcat.systems.hmm.settings import HmmSettings
+    from kcat.systems.hmm.training import initialise
+    from kcat.systems.registry import TRANSFORM, save_model
 
-    chosen = Settings(seed, **settings)
-    examples = Examples.load(feats, labels, dictionary_from(dictionary), scenes=chosen.scenes)
-    examples = examples.through(load_transform(transform) if transform else None)
+    scenes = settings.pop("scenes", None)
+    chosen = HmmSettings(**settings)
+    examples = Examples.load(feats, labels, dictionary_from(dictionary), scenes=scenes)
+    if transform:
+        wanted = "a transform from estimate-ica or estimate-lda"
+        examples = examples.through(hdf5.load(transform, [TRANSFORM], wanted))
     examples.require_solo()
-    save_model(init, initialise(examples, topology.lower(), chosen))
+    save_model(init, initialise(examples, topology.lower(), chosen, seed))

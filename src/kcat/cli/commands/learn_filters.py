@@ -31,12 +31,13 @@ def learn_filters(
     Example: kcat learn-filters texture.h5 filters.h5 --labels db/train.tsv
     """
     from kcat.cli.inputs import dictionary_from
-    from kcat.features.pretrained.encoder import Encoder
-    from kcat.model.files import save_filters
-    from kcat.train.examples import Examples
-    from kcat.train.texture import stages
+    from kcat.data.examples import Examples
+    from kcat.io import hdf5
+    from kcat.systems.texture.encoders.pretrained import Pretrained
+    from kcat.systems.texture.model import FILTERS
+    from kcat.systems.texture.training import stages
 
-    named = Encoder.named(encoder) if encoder else None
-    scenes = settings.get("scenes", False)
+    named = Pretrained.named(encoder) if encoder else None
+    scenes = settings.get("scenes")
     examples = Examples.load(feats, labels, dictionary_from(dictionary), scenes=scenes)
-    save_filters(filters, stages.learn_filters(examples, seed, encoder=named))
+    hdf5.save(filters, FILTERS, stages.learn_filters(examples, seed, encoder=named))

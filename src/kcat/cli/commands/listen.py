@@ -41,11 +41,12 @@ def listen(
     """
     import sys
 
-    from kcat.cli.inputs import decoding_from, model_from
+    from kcat.cli.inputs import model_from
     from kcat.cli.live import listen_to
     from kcat.core.errors import KcatError, unknown
+    from kcat.decode.events import Decoder
+    from kcat.decode.options import decoding_from
     from kcat.io import live
-    from kcat.recognize.events import Decoder
     from kcat.search import kernel
 
     if source not in (None, "-"):
@@ -55,7 +56,7 @@ def listen(
     if format not in (None, *(formats := ["tsv", "csv", "jsonl"])):
         raise unknown("format for listen", str(format), formats)
     loaded = model_from(model, channel, **encoding)
-    decoder = Decoder(loaded, decoding_from(decoding, variants=variants))
+    decoder = Decoder(loaded, decoding_from(**decoding, variants=variants))
     channel = loaded.front_end.channel
     kernel.compiled()  # before the audio starts to come
     audio = (

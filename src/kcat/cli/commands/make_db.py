@@ -9,8 +9,8 @@ from kcat.cli.options import Seed, SkipBad, Source
 
 def _or_the_sources_own(context: typer.Context, given: Path | None) -> Path | None:
     """Settled before the command runs, so that --reuse knows the file for an input."""
-    own = Path(context.params.get("source") or "", "dict.tsv")
-    return given or (own if own.is_file() else None)
+    inside = Path(context.params.get("source") or "", "dict.tsv")
+    return given or (inside if inside.is_file() else None)
 
 
 @command(reads=["source", "dictionary"], writes=["db"])

@@ -100,6 +100,7 @@ def timeline(
     writes=["output"],
     parallel=True,
     matching=MATCHING,
+    encoding=groups.ENCODER,
     decoding={name: option for name, option in groups.DECODING.items() if name != "sensitivity"},
 )
 def sensitivity(
@@ -111,21 +112,23 @@ def sensitivity(
     *,
     matching: groups.Given,
     decoding: groups.Given,
+    encoding: groups.Given,
 ) -> None:
     """Precision against recall in labelled recordings, over the range of --sensitivity.
 
     Example: kcat plot sensitivity model.h5 recordings/ -o sensitivity.png
     """
-    from kcat.cli.inputs import decoding_from, model_from
-    from kcat.recognize.feed import Feed
+    from kcat.cli.inputs import model_from
+    from kcat.data.source import FeatureSource
+    from kcat.decode.options import decoding_from
     from kcat.report.plots.canvas import drawing
     from kcat.report.plots.sensitivity import draw_sensitivity
     from kcat.report.sweep import sweep
 
     with drawing(output, note) as figure:
-        loaded = model_from(model, channel)
-        feed = Feed.open([reference], loaded.front_end)
-        counts = sweep(loaded, feed, decoding_from(decoding), **matching)
+        loaded = model_from(model, channel, **encoding)
+        source = FeatureSource.open([reference], loaded.front_end)
+        counts = sweep(loaded, source, decoding_from(**decoding), **matching)
         draw_sensitivity(figure, loaded.system, counts)
 
 

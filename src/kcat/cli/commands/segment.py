@@ -65,18 +65,18 @@ def segment(
 
     Example: kcat segment recordings/ --cluster -o segments.tsv
     """
+    from kcat.data.extract import archived
     from kcat.io.results import format_for, write_corpus
-    from kcat.recognize.extract import archived
-    from kcat.recognize.segments import cluster_segments, find_segments, log_mel_feed
     from kcat.segment.segmenter import Segmenter
+    from kcat.workflows.segments import cluster_segments, find_segments, log_mel_features
 
     format = format_for(output, format)
     segmenter = Segmenter(method.lower(), threshold, scale, min_gap, min_duration)
-    feed = log_mel_feed(inputs, channel=channel, skip_bad=skip_bad)
+    features = log_mel_features(inputs, channel=channel, skip_bad=skip_bad)
     if cluster or clusters:
-        with archived(feed, output) as stored:
+        with archived(features, output) as stored:
             segments = find_segments(stored, segmenter)
             segments = cluster_segments(stored, segments, count=clusters, seed=seed)
     else:
-        segments = find_segments(feed, segmenter)
+        segments = find_segments(features, segmenter)
     write_corpus(output, segments, format=format)

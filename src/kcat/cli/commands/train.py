@@ -26,16 +26,14 @@ def train(
 
     Example: kcat train sounds/ model.h5
     """
-    from kcat.cli.inputs import dictionary_from
-    from kcat.cli.trained import finish
-    from kcat.core.errors import KcatError
-    from kcat.train.examples import Examples
-    from kcat.train.settings import NAMED
-    from kcat.train.systems import Trainer
+    from kcat.io.atomic import write_text
+    from kcat.report.training import summary_of
+    from kcat.systems.registry import save_model
+    from kcat.workflows.training import Training
 
-    trainer, words = Trainer.of(system, seed=seed, **settings), dictionary_from(dictionary)
-    if held_out and trainer.system.classifier not in NAMED:
-        raise KcatError(f"--held-out does not apply to {system}; use kcat crossval")
-    with trainer.features(source, front_end, words, beside=model, skip_bad=skip_bad) as feed:
-        examples = Examples.gather(feed, words, scenes=trainer.settings.scenes)
-        finish(examples, *trainer.train(examples), model, held_out)
+    training = Training.of(
+        system, dictionary, seed=seed, skip_bad=skip_bad, **settings, **front_end
+    )
+    examples, trained = training.run(source, beside=model, held_out=held_out)
+    save_model(model, trained.model)
+    write_text(None, summary_of(examples, trained))

@@ -35,21 +35,22 @@ def train_hmm(
     Example: kcat train-hmm logmel.h5 db/train.tsv init.h5 model.h5 --dict db/dict.tsv
     """
     from kcat.cli.inputs import dictionary_from
+    from kcat.data.examples import Examples
+    from kcat.io import hdf5
     from kcat.io.atomic import write_text
-    from kcat.model.files import load_hmms, save_model
     from kcat.report.training import likelihood_log
-    from kcat.train.examples import Examples
-    from kcat.train.hmm import refine
-    from kcat.train.penalty import with_fitted_penalty
-    from kcat.train.settings import Settings
+    from kcat.systems.hmm.model import HMM
+    from kcat.systems.hmm.settings import HmmSettings
+    from kcat.systems.hmm.training import refine, with_fitted_penalty
+    from kcat.systems.registry import save_model
 
-    first = load_hmms(init)
-    words = dictionary_from(dictionary) or first.dictionary
-    examples = Examples.load(feats, labels, words, scenes=first.scenes)
+    first = hdf5.load(init, [HMM], "the HMMs that kmeans-init makes")
+    classes = dictionary_from(dictionary) or first.dictionary
+    examples = Examples.load(feats, labels, classes, scenes=first.scenes)
     first.front_end.require(examples.archive.front_end, str(feats))
     examples = examples.through(first.transform)
     examples.require_solo()
-    trained, history = refine(first, examples, Settings(seed, **settings))
+    trained, history = refine(first, examples, HmmSettings(**settings))
     save_model(model, with_fitted_penalty(trained, examples, seed))
     if log:
         write_text(log, likelihood_log(trained.dictionary.variants, history))

@@ -25,13 +25,19 @@ def train_texture(
     Example: kcat train-texture texture.h5 db/train.tsv filters.h5 model.h5
     """
     from kcat.cli.inputs import dictionary_from
-    from kcat.cli.trained import finish
-    from kcat.model.files import load_filters
-    from kcat.recognize.encoding import started
-    from kcat.train.examples import Examples
-    from kcat.train.texture import stages
+    from kcat.data.examples import Examples
+    from kcat.io import hdf5
+    from kcat.io.atomic import write_text
+    from kcat.report.training import summary_of
+    from kcat.systems.registry import save_model
+    from kcat.systems.texture.model import FILTERS
+    from kcat.systems.texture.training import stages
+    from kcat.workflows.training import conclude
 
-    learned = started(load_filters(filters), **encoding)
+    learned = hdf5.load(filters, [FILTERS], "the filters that learn-filters makes")
     scenes = not learned.for_events
     examples = Examples.load(feats, labels, dictionary_from(dictionary), scenes=scenes)
-    finish(examples, *stages.train_texture(examples, learned, seed), model, held_out)
+    trained = stages.train_texture(examples, learned.load_encoder(**encoding), seed)
+    save_model(model, trained.model)
+    conclude(trained, held_out)
+    write_text(None, summary_of(examples, trained))

@@ -20,16 +20,17 @@ def confusions(
         index = {label: at for at, label in enumerate(result.counts.classes)}
         spans = [span for span, _, _ in result.clips]
         sureness = [
-            own.confidence if own else None for own in answers_to(spans, answers[result.system])
+            answer.confidence if answer else None
+            for answer in answers_to(spans, answers[result.system])
         ]
         members: dict[tuple[int, int], list[int]] = {}
         for at, (_, label, answer) in enumerate(result.clips):
             members.setdefault((index[label], index[answer]), []).append(at)
         cells = []
-        for (row, column), own in sorted(members.items()):
+        for (row, column), indices in sorted(members.items()):
             listed: list[tuple[int, float | None]] = []
-            cells.append((row, column, len(own), listed))
-            for rank, at in enumerate(sorted(own, key=lambda at: -(sureness[at] or 0))):
+            cells.append((row, column, len(indices), listed))
+            for rank, at in enumerate(sorted(indices, key=lambda at: -(sureness[at] or 0))):
                 entries.append(((rank, row == column), spans[at], sureness[at], listed))
         matrices.append({"labels": list(index), "cells": cells})
 
@@ -53,6 +54,12 @@ def answers_to(clips: Sequence[Span], answers: Mapping[str, Recording]) -> list[
     def key(name: str, span: Span) -> tuple[object, ...]:
         return name, *(round(time, 3) for time in span.times or ())
 
-    rows = {key(name, span): span for name, own in answers.items() for span in own.spans}
-    rows |= {(name,): own.spans[0] for name, own in answers.items() if len(own.spans) == 1}
+    rows = {
+        key(name, span): span for name, recording in answers.items() for span in recording.spans
+    }
+    rows |= {
+        (name,): recording.spans[0]
+        for name, recording in answers.items()
+        if len(recording.spans) == 1
+    }
     return [rows.get(key(clip.name, clip)) for clip in clips]

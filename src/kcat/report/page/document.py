@@ -38,7 +38,7 @@ def page(
     playlist = Playlist()
     doubted = None if suspects is None else doubts(suspects, playlist)  # first in line for sound
     sections = [_section(experiment, playlist) for experiment in experiments]
-    left_out = [sentence for _, own in sections for sentence in own]
+    left_out = [sentence for _, sentences in sections for sentence in sentences]
     content = {
         "experiments": [section for section, _ in sections],
         "suspects": doubted,

@@ -36,8 +36,8 @@ class Experiment:
         results = evaluate(reference, hypotheses, dictionary=dictionary, seed=seed, **scoring)
         truth, *found = read_merged([reference, *hypotheses], dictionary)
         answers = {
-            result.system: pair_recordings(truth, own)
-            for result, own in zip(results, found, strict=True)
+            result.system: pair_recordings(truth, hypothesis)
+            for result, hypothesis in zip(results, found, strict=True)
         }
         results.sort(key=lambda result: -result.counts.measures[headline(result)])
         testable = len(results) > 1 and truth.labels

@@ -41,7 +41,7 @@ def timelines(
     with progress.task("Drawing spectrograms", len(shown)) as advance:
         for recording, tracks in shown:
             spans = [track.spans if track else () for track in tracks]
-            last = max((span.offset or 0 for own in spans for span in own), default=0)
+            last = max((span.offset or 0 for track in spans for span in track), default=0)
             duration = sounds.duration(recording.path) or last or 1.0
             picture = _picture(recording.path, density, sounds)
             content.append(
@@ -50,7 +50,7 @@ def timelines(
                     "duration": duration,
                     "picture": picture,
                     "sound": sounds.recording(recording.path),
-                    "tracks": [marks_of(own, duration) for own in spans],
+                    "tracks": [marks_of(track, duration) for track in spans],
                 }
             )
             advance(1)

@@ -84,26 +84,31 @@ class Playlist:
         by_file: dict[Path, list[_Excerpt]] = {}
         for excerpt in excerpts:
             by_file.setdefault(excerpt.path, []).append(excerpt)
-        total = sum(excerpt.seconds for own in by_file.values() for excerpt in own)
+        total = sum(excerpt.seconds for of_file in by_file.values() for excerpt in of_file)
         with progress.task("Compressing audio", total) as advance:
-            for path, own in by_file.items():
+            for path, of_file in by_file.items():
                 try:
-                    for excerpt, data in _cut(path, own, rate, advance):
+                    for excerpt, data in _cut(path, of_file, rate, advance):
                         yield excerpt, b64encode(data).decode()
                 except BadAudio as error:
                     self.reject(path, error)
 
     def _left_out(self, kept: dict[_Excerpt, _Excerpt]) -> list[str]:
-        notes, readable = [], [own for own in self._numbers if own.path not in self._faults]
-        clips = [own for own in readable if own.clip]
-        if silent := sum(own not in kept for own in clips):
+        notes, readable = (
+            [],
+            [excerpt for excerpt in self._numbers if excerpt.path not in self._faults],
+        )
+        clips = [excerpt for excerpt in readable if excerpt.clip]
+        if silent := sum(excerpt not in kept for excerpt in clips):
             notes.append(
                 f"The sound of {silent:,} of {counted(len(clips), 'clip')}, for lack of room. "
                 "Each cell's most confident clips were taken first, and mistakes before the rest."
             )
-        recordings = [own for own in readable if not own.clip]
-        whole = sum(own.seconds for own in recordings)
-        if (lost := whole - sum(kept[own].seconds for own in recordings if own in kept)) > 0:
+        recordings = [excerpt for excerpt in readable if not excerpt.clip]
+        whole = sum(excerpt.seconds for excerpt in recordings)
+        if (
+            lost := whole - sum(kept[excerpt].seconds for excerpt in recordings if excerpt in kept)
+        ) > 0:
             notes.append(
                 f"The sound of the last {lost / 60:,.1f} of the recordings' {whole / 60:,.1f} "
                 "minutes, for lack of room."
@@ -120,12 +125,12 @@ class Playlist:
 
 def _cost(excerpts: Iterable[_Excerpt], bit_rate: int) -> int:
     """Bytes in the page, where Base64 makes four of three."""
-    return sum(largest_size(own.seconds, bit_rate) * 4 // 3 + _WRAPPING for own in excerpts)
+    return sum(largest_size(excerpt.seconds, bit_rate) * 4 // 3 + _WRAPPING for excerpt in excerpts)
 
 
 def _chosen(wanted: list[_Excerpt], bit_rate: int, room: int) -> dict[_Excerpt, _Excerpt]:
     """The part of each excerpt that fits. Clips and recordings may each claim half the room."""
-    recordings = [own for own in wanted if not own.clip]
+    recordings = [excerpt for excerpt in wanted if not excerpt.clip]
     reserved, chosen = min(room // 2, _cost(recordings, bit_rate)), {}
     for clip in wanted:
         if clip.clip and (cost := _cost([clip], bit_rate)) <= room - reserved:

@@ -29,8 +29,8 @@ def read_suspects(train: Path, held_out: Path, dictionary: Path | None) -> list[
     tested = [Suspect(clip, guess) for clip, guess in zip(clips, guesses, strict=True) if guess]
     if not tested:
         raise KcatError(f"{held_out}: it answers for no labelled clip of {train}")
-    wrong = [own for own in tested if own.guess.label != own.clip.label]
-    return sorted(wrong, key=lambda own: -(own.guess.confidence or 0))
+    wrong = [suspect for suspect in tested if suspect.guess.label != suspect.clip.label]
+    return sorted(wrong, key=lambda suspect: -(suspect.guess.confidence or 0))
 
 
 def doubts(suspects: Sequence[Suspect], sounds: Playlist) -> dict[str, Any]:

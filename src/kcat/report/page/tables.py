@@ -43,7 +43,7 @@ def tables(experiment: Experiment) -> dict[str, Any]:
         "tests": [_test(test) for test in experiment.tests],
         "classes": list(sizes.items()),
         "byClass": {
-            name: [[round(own[name][label], 3) for own in by_class] for label in sizes]
+            name: [[round(measures[name][label], 3) for measures in by_class] for label in sizes]
             for name in by_class[0]
         },
     }
@@ -69,23 +69,25 @@ def _summary(result: Result, classes: int) -> str:
 def _class_sizes(result: Result) -> dict[str, int]:
     """The reference's classes, and how many clips or events each has."""
     if isinstance(result, EventResult):
-        sizes = {k: int(own[Count.REFERENCE_EVENTS]) for k, own in result.counts.classes.items()}
+        sizes = {
+            k: int(counts[Count.REFERENCE_EVENTS]) for k, counts in result.counts.classes.items()
+        }
     else:
-        sizes = {label: own.references for label, own in result.counts.classes.items()}
+        sizes = {label: counts.references for label, counts in result.counts.classes.items()}
     return {label: size for label, size in sizes.items() if size}
 
 
 def _by_class(result: Result) -> dict[str, dict[str, float]]:
     if isinstance(result, EventResult):
-        measures = {label: own.measures for label, own in result.counts.classes.items()}
+        measures = {label: counts.measures for label, counts in result.counts.classes.items()}
         return {
-            name: {label: own[name] for label, own in measures.items()}
+            name: {label: counts[name] for label, counts in measures.items()}
             for name in ("FOVERLAP", "CAPTURE", "CA1", "SEGMENT_F1", "EVENT_F1")
         }
     classes = result.counts.classes.items()
     return {
-        "Recall": {label: 1 - own.err for label, own in classes},
-        "Precision": {label: own.prec for label, own in classes},
+        "Recall": {label: 1 - counts.err for label, counts in classes},
+        "Precision": {label: counts.prec for label, counts in classes},
     }
 
 

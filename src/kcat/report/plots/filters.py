@@ -1,50 +1,30 @@
 """What a system has learned to look for: ICA and LDA filters, and those of texture."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from kcat.core.arrays import Floats
 from kcat.core.errors import KcatError
-from kcat.features.mel import band_edges
-from kcat.features.transform import Transform
-from kcat.io import hdf5
-from kcat.model.files import FILTERS, TRANSFORM, load_filters, load_model, load_transform
-from kcat.model.texture import TextureModel
+from kcat.features.transform import FilterImages
 from kcat.report.plots.canvas import heading, short
 from kcat.report.plots.spectrogram import hertz_ticks
+from kcat.systems.registry import load_learned
 
 _WIDTH = 11.0
 _FILLED = 0.88
 """The share of its place that a tile takes, each way."""
 
 
-class Bank(NamedTuple):
-    title: str
-    filters: Floats
-    """Shape (filters, bands, steps)."""
-    hertz: Floats | None = None
-    """The centre of each band, where all filters cover the same ones."""
-
-
-def banks_of(path: Path) -> list[Bank]:
+def banks_of(path: Path) -> list[FilterImages]:
     """The filters in a file of their own, or in a model."""
-    if (kind := hdf5.kind_of(path)) == TRANSFORM:
-        return _of_transform(load_transform(path))
-    if kind == FILTERS:
-        return [Bank(*image) for image in load_filters(path).images()]
-    model = load_model(path)
-    if isinstance(model, TextureModel):
-        return [Bank(*image) for image in model.filters.images()]
-    if transform := getattr(model, "transform", None):
-        return _of_transform(transform)
-    raise KcatError(f"{path}: {model.system} has no learned filters; ICA, LDA and texture do")
+    if banks := load_learned(path).filter_images():
+        return banks
+    raise KcatError(f"{path}: this model has no learned filters; those with ICA, LDA or texture do")
 
 
-def draw_filters(figure: Figure, name: str, banks: list[Bank]) -> None:
+def draw_filters(figure: Figure, name: str, banks: list[FilterImages]) -> None:
     shapes = [_grid(bank) for bank in banks]
     heights = [height for _, _, height in shapes]
     figure.set_size_inches(_WIDTH, sum(heights) + 0.55 * len(banks) + 0.9)
@@ -60,20 +40,7 @@ def draw_filters(figure: Figure, name: str, banks: list[Bank]) -> None:
     )
 
 
-def _of_transform(transform: Transform) -> list[Bank]:
-    front_end, context = transform.front_end, transform.context
-    hertz = band_edges(front_end)[1:-1] if front_end.features in ("logmel", "shape") else None
-    method, extent = transform.method.upper(), f"{1000 * context * front_end.period:.0f} ms"
-    return [
-        Bank(title, rows.reshape(len(rows), context, -1).transpose(0, 2, 1), hertz)
-        for title, rows in (
-            (f"{method} unmixing: what each dimension measures in {extent}", transform.unmixing),
-            (f"{method} mixing: what each dimension adds to the sound", transform.mixing),
-        )
-    ]
-
-
-def _grid(bank: Bank) -> tuple[int, int, float]:
+def _grid(bank: FilterImages) -> tuple[int, int, float]:
     """Rows, columns and inches of height. A few filters stand tall in one row, as in the thesis."""
     count = len(bank.filters)
     if count <= 40:
@@ -82,7 +49,7 @@ def _grid(bank: Bank) -> tuple[int, int, float]:
     return rows, 32, rows * _WIDTH / 32 * 1.25
 
 
-def _draw_bank(axes: Axes, bank: Bank, rows: int, columns: int) -> None:
+def _draw_bank(axes: Axes, bank: FilterImages, rows: int, columns: int) -> None:
     for number, weights in enumerate(bank.filters):
         row, left = divmod(number, columns)
         bottom, reach = rows - 1 - row, float(np.abs(weights).max()) or 1.0

@@ -88,8 +88,11 @@ def marks_of(spans: Sequence[Span], duration: float) -> list[Mark]:
 
 def _recording(corpus: Corpus, audio: Path) -> Recording:
     """The one that is this file, or else the one whose name ends its path."""
-    by_name, file = {own.name: own for own in corpus.recordings}, audio.resolve()
-    name = next((own.name for own in corpus.recordings if own.path.resolve() == file), None)
+    by_name, file = {recording.name: recording for recording in corpus.recordings}, audio.resolve()
+    name = next(
+        (recording.name for recording in corpus.recordings if recording.path.resolve() == file),
+        None,
+    )
     name = name or NameIndex(by_name, corpus.origin).find(str(audio.absolute()))
     if name is None:
         raise KcatError(f"{corpus.origin}: it does not name {audio}")

@@ -21,19 +21,19 @@ def draw_bars(figure: Figure, results: Sequence[ClipResult]) -> None:
     for result in results:
         classifier, _, feature = result.system.partition("-")
         groups.setdefault(feature or classifier, {})[classifier if feature else ""] = _rate(result)
-    classifiers = list(dict.fromkeys(name for own in groups.values() for name in own if name))
+    classifiers = list(dict.fromkeys(name for rates in groups.values() for name in rates if name))
     widest = max(map(len, groups.values()))
     figure.set_size_inches(max(6, 1.6 + len(groups) * (0.28 * widest + 0.16)), 4.6)
     heading(figure, "Recognition rate by feature")
 
     axes, width, bars = figure.subplots(), 0.8 / widest, {}
-    for at, own in enumerate(groups.values()):
-        order = [name for name in (*classifiers, "") if name in own]
+    for at, rates in enumerate(groups.values()):
+        order = [name for name in (*classifiers, "") if name in rates]
         for place, name in enumerate(order):
             shade = colour(classifiers.index(name)) if name else MUTED
-            centre = at + (place - (len(own) - 1) / 2) * width
-            bars[name] = axes.bar(centre, own[name], 0.92 * width, color=shade)
-            axes.bar_label(bars[name], [f"{100 * own[name]:.0f}"], padding=2, size=8)
+            centre = at + (place - (len(rates) - 1) / 2) * width
+            bars[name] = axes.bar(centre, rates[name], 0.92 * width, color=shade)
+            axes.bar_label(bars[name], [f"{100 * rates[name]:.0f}"], padding=2, size=8)
     names = [short(name) for name in groups]
     axes.set_xticks(range(len(names)), names, rotation=35, ha="right", rotation_mode="anchor")
     axes.set_xlim(-0.6, len(names) - 0.4)
@@ -76,7 +76,7 @@ def _system_and_seconds(name: str) -> tuple[str, float]:
 
 
 def _finish(figure: Figure, axes: Axes, keys: dict[str, Any], result: ClipResult) -> None:
-    classes = sum(own.references > 0 for own in result.counts.classes.values())
+    classes = sum(counts.references > 0 for counts in result.counts.classes.values())
     chance = axes.axhline(1 / classes, color=INK, linestyle=(0, (4, 3)), linewidth=1)
     percent_up(axes, _RATE)
     names = [*map(short, keys), f"guessing, 1 in {classes}"]

@@ -6,9 +6,9 @@ from matplotlib.ticker import PercentFormatter
 
 from kcat.core.arrays import Floats
 from kcat.metrics.events import Count
-from kcat.model.base import Decoding
 from kcat.report.plots.canvas import colour, heading, percent_up, short
 from kcat.report.sweep import SENSITIVITIES
+from kcat.systems.base import Decoding
 
 
 def draw_sensitivity(figure: Figure, name: str, counts: Floats) -> None:
@@ -38,7 +38,7 @@ def draw_sensitivity(figure: Figure, name: str, counts: Floats) -> None:
     trade.xaxis.set_major_formatter(PercentFormatter(1))
     trade.grid(axis="x")
     percent_up(merit, "harmonic mean of the two")
-    merit.set_xticks(places, [f"{own:g}" for own in SENSITIVITIES])
+    merit.set_xticks(places, [f"{value:g}" for value in SENSITIVITIES])
     merit.set(xlabel="sensitivity")
     figure.legend(loc="outside lower center", ncols=3, title="The best of each")
 

@@ -61,10 +61,10 @@ def pooled(blocks: Iterable[Floats], rows: int, columns: int, join: np.ufunc) ->
     with progress.task("Reading", rows) as advance:
         for block in blocks:
             runs = np.arange(position, position + len(block)) * columns // rows
-            own = list(join.reduceat(block, np.flatnonzero(np.diff(runs, prepend=-1))))
+            merged = list(join.reduceat(block, np.flatnonzero(np.diff(runs, prepend=-1))))
             if runs[0] < len(joined):  # the run began in the block before
-                own[0] = join(joined.pop(), own[0])
-            joined += own
+                merged[0] = join(joined.pop(), merged[0])
+            joined += merged
             position += len(block)
             advance(len(block))
     return np.array(joined)

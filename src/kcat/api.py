@@ -1,0 +1,105 @@
+"""kcat inside another program: train or load a model, and run it on arrays of samples."""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from numpy.typing import ArrayLike
+
+from kcat.core.corpus import Event
+from kcat.core.errors import KcatError
+from kcat.core.stream import Chain, through
+from kcat.data.arrays import Clip
+from kcat.decode.clips import Classifier, Ranking
+from kcat.decode.events import Decoder, Onset, by_onset
+from kcat.decode.listener import Listener
+from kcat.decode.options import decoding_from
+from kcat.features import catalogue
+from kcat.io import hdf5
+from kcat.io.samples import as_rate, as_samples, blocks_of, to_front_end
+from kcat.systems.base import Model
+from kcat.systems.registry import DEFAULT, load_model, save_model
+
+__all__ = ["Clip", "Event", "KcatError", "Listener", "Onset", "Recogniser", "load", "train"]
+
+File: TypeAlias = str | PathLike[str]
+
+
+def train(
+    source: File | Iterable[Clip | tuple[Any, ...]],
+    system: str = DEFAULT,
+    *,
+    dictionary: File | None = None,
+    held_out: File | None = None,
+    skip_bad: bool = False,
+    jobs: int | None = None,
+    **options: Any,
+) -> "Recogniser":
+    """Learn a model, as `kcat train` does.
+
+    `source` is what that command takes, or else `Clip`s. `options` are the command's, such as
+    `seed=1`, `gaussians=8` or `rate=16000`. `jobs` counts processes; by default all cores.
+    """
+    from threadpoolctl import threadpool_limits
+
+    from kcat.core.options import require_whole
+    from kcat.jobs import using
+    from kcat.report.training import summary_of
+    from kcat.workflows.training import Training
+
+    require_whole("jobs", jobs, 1)
+    training = Training.of(system, _path(dictionary), skip_bad=skip_bad, **options)
+    # One BLAS thread in each job, as in the command, so that both give the same model.
+    with using(jobs), threadpool_limits(1):
+        given = Path(source) if isinstance(source, str | PathLike) else source
+        examples, trained = training.run(given, held_out=_path(held_out))
+    return Recogniser(trained.model, summary_of(examples, trained))
+
+
+def load(path: File, *, encoder: str | None = None, device: str | None = None) -> "Recogniser":
+    """Open a model file. For the pretrained system, `encoder` and `device` are as in `train`."""
+    return Recogniser(load_model(Path(path)).load_encoder(encoder, device))
+
+
+class Recogniser:
+    """A model that takes arrays.
+
+    Samples have shape (samples,) or (samples, channels), at any `rate` in Hz. They are floats with
+    full scale at 1, or signed integers with full scale at their type's limit.
+    """
+
+    def __init__(self, model: Model, summary: str = "") -> None:
+        self.model = model
+        self.classes: tuple[str, ...] = model.dictionary.classes
+        self.summary = summary
+        """What `kcat train` prints of how good the model is. It is not saved with the model."""
+
+    def save(self, path: File) -> None:
+        """Write the model file that `load` and the commands take."""
+        hdf5.require_replaceable(Path(path))
+        save_model(Path(path), self.model)
+
+    def classify(self, samples: ArrayLike, rate: int, *, reject: bool = False) -> Ranking:
+        """Every class with its confidence, the best first, as `kcat decode` ranks them."""
+        audio, rate, front_end = as_samples(samples), as_rate(rate), self.model.front_end
+        if not len(audio):
+            raise KcatError("there are no samples to classify")
+        frames = Chain(to_front_end(rate, front_end), catalogue.stream(front_end))
+        classifier = Classifier(self.model, best=len(self.classes), reject=reject)
+        return classifier.classify(
+            through(frames, blocks_of(audio)), [(0.0, len(audio) / rate + 1)]
+        )[0]
+
+    def detect(self, samples: ArrayLike, rate: int, **options: Any) -> list[Event]:
+        """The events in a whole recording, by onset. The options are those of `listen`."""
+        listener = self.listen(rate, **options)
+        return by_onset(listener.push(samples) + listener.flush())
+
+    def listen(self, rate: int, **options: Any) -> Listener:
+        """Start on an endless stream. The options are the fields of `Decoding`."""
+        return Listener(Decoder(self.model, decoding_from(**options)), rate)
+
+
+def _path(file: File | None) -> Path | None:
+    return None if file is None else Path(file)

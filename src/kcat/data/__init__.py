@@ -1,0 +1,1 @@
+"""The frames and labelled examples that systems are trained on and run over."""

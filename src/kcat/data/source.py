@@ -1,0 +1,174 @@
+"""The frames of a corpus, from its audio or from an archive, handed out to jobs."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from kcat import jobs
+from kcat.core import progress
+from kcat.core.arrays import Floats
+from kcat.core.corpus import Corpus, Recording
+from kcat.core.errors import BadAudio, KcatError
+from kcat.core.frontend import FrontEnd
+from kcat.core.options import option
+from kcat.core.stream import through
+from kcat.features import catalogue
+from kcat.io import hdf5
+from kcat.io.archive import Archive
+from kcat.io.audio import read_blocks
+from kcat.io.check import bad_files, check_audio, fit_spans
+from kcat.io.source import read_source
+
+log = logging.getLogger(__name__)
+
+R = TypeVar("R")
+
+
+class RecordingFrames(NamedTuple):
+    """One recording, as a job gets it."""
+
+    recording: Recording
+    duration: float
+    frames: Iterator[Floats]
+    batch: int
+    """Recordings of one batch are handled one after another, by the same process."""
+
+
+def _read_file(recording: Recording, front_end: FrontEnd) -> Iterator[Floats]:
+    return read_blocks(recording.path, rate=front_end.rate, channel=front_end.channel)
+
+
+@dataclass
+class FeatureSource:
+    """A checked corpus, and the way to the frames of its recordings."""
+
+    corpus: Corpus
+    front_end: FrontEnd
+    durations: dict[str, float]
+    archive: Archive | None = None
+    skip_bad: bool = False
+    skipped: dict[Path, str] = field(default_factory=dict)
+    """The files that were left out, and why."""
+    listed: tuple[str, ...] = ()
+    """The source's labels, those of the files that were left out among them."""
+    audio: Callable[[Recording, FrontEnd], Iterator[Floats]] = _read_file
+    """Gives a recording's mono samples at the front end's rate, where there is no archive."""
+
+    @classmethod
+    def open(
+        cls,
+        inputs: Sequence[Path],
+        front_end: FrontEnd,
+        *,
+        labels: Path | None = None,
+        skip_bad: bool = False,
+    ) -> "FeatureSource":
+        """Sources, or one archive, of which `labels` may pick a part."""
+        if not any(map(hdf5.is_hdf5, inputs)):
+            if labels:
+                raise KcatError(
+                    f"{labels}: {option('labels')} picks from a feature archive; give one"
+                )
+            return cls.of_audio(read_source(*inputs), front_end, skip_bad=skip_bad)
+        if len(inputs) > 1:
+            raise KcatError(f"{next(filter(hdf5.is_hdf5, inputs))}: give an archive on its own")
+        source = cls.of_archive(Archive(inputs[0]), read_source(labels) if labels else None)
+        source.require(front_end)
+        return source
+
+    @classmethod
+    def of_audio(
+        cls, corpus: Corpus, front_end: FrontEnd, *, skip_bad: bool = False
+    ) -> "FeatureSource":
+        good, durations, faults = check_audio(_filled(corpus), skip_bad=skip_bad)
+        source = cls(good, front_end, durations, skip_bad=skip_bad, listed=corpus.labels)
+        source._skip([r for r in corpus.recordings if r.name not in durations], faults)
+        return source
+
+    @classmethod
+    def of_archive(cls, archive: Archive, corpus: Corpus | None = None) -> "FeatureSource":
+        """The recordings of `corpus` in an archive, or by default all of them."""
+        corpus = corpus or archive.corpus
+        kept = [r for r in _filled(corpus).recordings if not archive.was_skipped(r)]
+        durations = {r.name: float(archive.durations[archive.find(r)]) for r in kept}
+        spans = (span for r in kept for span in fit_spans(r, durations[r.name]).spans)
+        good = corpus.with_spans(spans)
+        return cls(good, archive.front_end, durations, archive, listed=corpus.labels)
+
+    def require(self, front_end: FrontEnd) -> None:
+        """Refuse an archive that was made with another front end."""
+        assert self.archive
+        front_end.require(self.front_end, str(self.archive.path))
+        if front_end.channel not in (None, self.front_end.channel):
+            log.warning(
+                "%s: these features are not of channel %d", self.archive.path, front_end.channel
+            )
+
+    def map(self, function: Callable[[RecordingFrames], R], what: str) -> list[tuple[Recording, R]]:
+        """`function` of each recording. Files that turn out damaged are all named at the end."""
+        recordings = self.corpus.recordings
+
+        def attempt(
+            batch: tuple[int, Sequence[Recording]], advance: progress.Advance
+        ) -> list[tuple[R | None, str]]:
+            outcomes: list[tuple[R | None, str]] = []
+            for recording in batch[1]:
+                frames = self._frames(recording, advance)
+                try:
+                    given = RecordingFrames(
+                        recording, self.durations[recording.name], frames, batch[0]
+                    )
+                    outcomes.append((function(given), ""))
+                except BadAudio as error:
+                    outcomes.append((None, str(error)))
+            return outcomes
+
+        def job(batch: tuple[int, Sequence[Recording]]) -> list[tuple[R | None, str]]:
+            total = sum(self.durations[recording.name] for recording in batch[1]) or 1
+            return attempt(batch, lambda heard: jobs.advance(heard / total))
+
+        seconds = sum(self.durations.values())
+        if len(recordings) == 1 or seconds < 60:  # too little to share out
+            with progress.task(what, seconds) as advance:
+                outcomes = attempt((0, recordings), advance)
+        else:
+            batches = jobs.run(job, list(enumerate(jobs.batches(recordings))), what)
+            outcomes = [outcome for batch in batches for outcome in batch]
+
+        faults = [fault for _, fault in outcomes if fault]
+        if faults and not (self.skip_bad and len(faults) < len(recordings)):
+            raise bad_files(faults, len(recordings))
+        pairs = list(zip(recordings, outcomes, strict=True))
+        self._skip([recording for recording, (_, fault) in pairs if fault], faults)
+        return [(recording, result) for recording, (result, _) in pairs if result is not None]
+
+    def only(self, corpus: Corpus) -> "FeatureSource":
+        """The same frames, for some of the recordings."""
+        durations = {r.name: self.durations[r.name] for r in corpus.recordings}
+        return replace(self, corpus=corpus, durations=durations)
+
+    def _frames(self, recording: Recording, advance: progress.Advance) -> Iterator[Floats]:
+        front_end = self.front_end
+        if self.archive:
+            blocks = self.archive.blocks(self.archive.find(recording))
+            if front_end != self.archive.front_end:
+                blocks = through(catalogue.derived(self.archive.front_end, front_end), blocks)
+        else:
+            blocks = through(catalogue.stream(front_end), self.audio(recording, front_end))
+        for block in blocks:
+            yield block
+            advance(len(block) * front_end.period)
+
+    def _skip(self, recordings: list[Recording], faults: list[str]) -> None:
+        for recording, fault in zip(recordings, faults, strict=True):
+            if recording.path not in self.skipped:
+                log.warning("left out: %s", fault)
+            self.skipped[recording.path] = fault
+
+
+def _filled(corpus: Corpus) -> Corpus:
+    if not corpus.spans:
+        raise KcatError(f"{corpus.origin}: it names no recording")
+    return corpus

@@ -1,0 +1,1 @@
+"""Running a model over clips, recordings and live audio."""

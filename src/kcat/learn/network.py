@@ -1,0 +1,154 @@
+"""The event network: a local layer, its means over a few windows, a hidden layer, log-odds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kcat.core.arrays import Floats, Ints, sigmoid
+from kcat.core.moments import soft_whitener
+from kcat.core.progress import Advance
+
+_LOCAL, _HIDDEN = 128, 256
+_BATCH = 6
+"""Sequences in each update."""
+_THINNING = 4
+"""The loss is taken at every so many steps, as neighbours teach much the same."""
+_RATE, _DECAY = 2e-3, 0.1
+_DROP_INPUT, _DROP_HIDDEN = 0.3, 0.2
+
+
+def windows_for(step: int) -> Ints:
+    """The first and last step of each window, from now. They look at least 80 ms ahead."""
+    ahead = max(2, 8 // step)
+    return np.array([(0, 0), (-2, 2), (1, ahead), (-5, -1), (-12, ahead)])
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    weights: Floats
+    bias: Floats
+
+    def __call__(self, rows: Floats) -> Floats:
+        return rows @ self.weights + self.bias
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    windows: Ints
+    mean: Floats
+    """Of the input."""
+    local: Layer
+    hidden: Layer
+    output: Layer
+
+    def encode(self, features: Floats) -> Floats:
+        """Each step on its array."""
+        return np.asarray(np.maximum(self.local(features - self.mean), 0))
+
+    def decide(self, encoded: Floats) -> Floats:
+        """Log-odds, shape (steps, classes), from the codes of consecutive steps."""
+        return self.head(pool(encoded, self.windows).reshape(len(encoded), -1))[1]
+
+    def head(self, pooled: Floats, mask: Floats | None = None) -> tuple[Floats, Floats]:
+        """The hidden layer's activations and the log-odds. `mask` is dropout's, in training."""
+        active = np.maximum(self.hidden(pooled), 0)
+        if mask is not None:
+            active *= mask
+        return active, self.output(active)
+
+    @property
+    def parameters(self) -> list[Floats]:
+        layers = self.local, self.hidden, self.output
+        return [array for layer in layers for array in (layer.weights, layer.bias)]
+
+    def gradients(
+        self, rows: Floats, pooling: Floats, targets: Floats, mask: Floats
+    ) -> list[Floats]:
+        """The gradient of the mean cross-entropy, for each of `parameters`.
+
+        `rows` has shape (sequences, steps, features). `pooling` is `pool` as a matrix, for the
+        steps that have `targets`; those and `mask` have a row for each such step of each sequence.
+        """
+        count, steps, width = rows.shape
+        rows = rows.reshape(-1, width)
+        encoded = self.encode(rows)
+        pooled = (pooling @ encoded.reshape(count, steps, -1)).reshape(len(targets), -1)
+        active, logits = self.head(pooled, mask)
+        d_output = (sigmoid(logits) - targets) / len(targets)
+        d_hidden = d_output @ self.output.weights.T * (mask * (active > 0))
+        d_pooled = (d_hidden @ self.hidden.weights.T).reshape(count, len(pooling), -1)
+        d_local = (pooling.T @ d_pooled).reshape(encoded.shape) * (encoded > 0)
+        pairs = (rows - self.mean, d_local), (pooled, d_hidden), (active, d_output)
+        return [array for given, d in pairs for array in (given.T @ d, d.sum(axis=0))]
+
+
+def pool(rows: Floats, windows: Ints) -> Floats:
+    """The mean of `rows` in each window around each step, shape (steps, windows, values).
+
+    A window is cut short at either end of the rows.
+    """
+    sums = np.cumsum(np.pad(rows, ((1, 0), (0, 0))), axis=0, dtype=np.float64)
+    now = np.arange(len(rows))[:, None]
+    first, last = ((now + edge).clip(0, len(rows)) for edge in (windows[:, 0], windows[:, 1] + 1))
+    means: Floats = (sums[last] - sums[first]) / np.maximum(last - first, 1)[..., None]
+    return means.astype(np.float32)
+
+
+def train_network(
+    sequences: Floats,
+    targets: Floats,
+    windows: Ints,
+    updates: int,
+    rng: np.random.Generator,
+    advance: Advance,
+) -> Network:
+    """`sequences`, shape (count, steps, features), is overwritten. `targets` has classes last."""
+    count, steps, width = sequences.shape
+    sample = sequences[:300].reshape(-1, width)
+    mean, deviation = sample.mean(axis=0), sample.std(axis=0) + np.float32(1e-3)
+    white = soft_whitener((sample - mean) / deviation, 3) / deviation[:, None]
+    for sequence in sequences:
+        sequence[:] = (sequence - mean) @ white
+
+    def layer(inputs: int, outputs: int, gain: float, bias: float) -> Layer:
+        weights = rng.standard_normal((inputs, outputs), np.float32) * (gain / inputs**0.5)
+        return Layer(weights, np.full(outputs, bias, np.float32))
+
+    def dropout(shape: tuple[int, ...], share: float) -> Floats:
+        return (rng.random(shape, np.float32) >= share) * np.float32(1 / (1 - share))
+
+    local = layer(width, _LOCAL, 0.5, 0)
+    hidden = layer(_LOCAL * len(windows), _HIDDEN, 1, 0)
+    output = layer(_HIDDEN, targets.shape[2], 0.3, -3)
+    network = Network(windows, np.zeros(width, np.float32), local, hidden, output)
+    optimiser, pooling = _AdamW(network.parameters), pool(np.eye(steps, dtype=np.float32), windows)
+
+    for update in range(1, updates + 1):
+        batch, phase = rng.integers(count, size=_BATCH), rng.integers(_THINNING)
+        # One mask for a whole sequence: pooling would average away one for each step.
+        rows = sequences[batch] * dropout((_BATCH, 1, width), _DROP_INPUT)
+        wanted = targets[batch, phase::_THINNING].reshape(-1, targets.shape[2])
+        mask = dropout((len(wanted), _HIDDEN), _DROP_HIDDEN)
+        gradients = network.gradients(
+            rows, pooling[phase::_THINNING].reshape(-1, steps), wanted, mask
+        )
+        optimiser.step(gradients, _RATE * min(update / 50, 1, 1.3 * (1 - (update - 1) / updates)))
+        advance(1)
+    return Network(windows, mean, Layer(white @ local.weights, local.bias), hidden, output)
+
+
+class _AdamW:
+    def __init__(self, parameters: list[Floats]) -> None:
+        self._state = [(array, np.zeros_like(array), np.zeros_like(array)) for array in parameters]
+        self._steps = 0
+
+    def step(self, gradients: list[Floats], rate: float) -> None:
+        self._steps += 1
+        size = rate * (1 - 0.99**self._steps) ** 0.5
+        for (parameter, mean, square), gradient in zip(self._state, gradients, strict=True):
+            gradient += 1e-12  # keeps a dead unit's moments from turning denormal, and slow
+            mean += 0.1 * (gradient - mean)
+            square += 0.01 * (gradient * gradient - square)
+            if parameter.ndim > 1:
+                parameter *= 1 - rate * _DECAY
+            parameter -= size * mean / (np.sqrt(square) + 1e-8)

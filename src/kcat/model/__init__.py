@@ -1,1 +1,0 @@
-"""Trained recognisers: a front end, a scorer and a graph in one file."""

@@ -1,1 +1,0 @@
-"""Running front ends and models over recordings and streams."""

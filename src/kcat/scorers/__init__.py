@@ -1,1 +1,0 @@
-"""From frames to scores: mixtures, neighbours and networks."""

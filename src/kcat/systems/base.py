@@ -1,0 +1,189 @@
+"""What every system offers to training, and what its model offers to the decoders."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from numbers import Real
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
+
+from kcat.core.arrays import Floats
+from kcat.core.corpus import Span
+from kcat.core.dictionary import Dictionary
+from kcat.core.errors import KcatError
+from kcat.core.frontend import FrontEnd
+from kcat.core.grammar import Grammar
+from kcat.core.options import option
+from kcat.core.stream import Chain, Stream
+from kcat.features.transform import FilterImages
+from kcat.search.graph import Unit
+
+if TYPE_CHECKING:
+    from kcat.data.examples import Examples
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """How to search a stream for events. None stands for what the model was trained with."""
+
+    sensitivity: float = 0.5
+    """From 0 to 1. Higher misses less, and raises more false alarms."""
+    tracks: int | None = None
+    """1 for a single stream of events, where the model would give each class a track."""
+    penalty: float | None = None
+    """The log score that each new event costs."""
+    prior_weight: float = 1.0
+    beam: float = 60.0
+    """How far a path may fall behind the best, beyond the cost of a new event."""
+    grammar: Grammar | None = None
+    max_latency: float | None = None
+    """Seconds after which a border is settled, whether or not all paths agree."""
+    variants: bool = False
+    """Name the acoustic variant, not its class."""
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.sensitivity, Real) and 0 < self.sensitivity < 1):
+            raise KcatError(f"the sensitivity is {self.sensitivity!r}; it must lie between 0 and 1")
+        if self.tracks not in (None, 1):
+            raise KcatError("tracks is 1 for a single stream, or left out for one for each class")
+        for name in "penalty", "prior_weight", "beam", "max_latency":
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, Real) and 0 <= float(value) < 1e12):
+                raise KcatError(f"{option(name)} is {value!r}; it must be a number from 0")
+
+    @property
+    def bonus(self) -> float:
+        """What the sensitivity adds to an event's log score in each step."""
+        return 2 * math.log(self.sensitivity / (1 - self.sensitivity))
+
+    def penalty_or(self, fitted: float) -> float:
+        return fitted if self.penalty is None else self.penalty
+
+
+class Loop(NamedTuple):
+    """One track of the search: units that all start from and return to the same junction."""
+
+    units: list[Unit]
+    variants: list[str]
+    """The name of each unit."""
+    penalty: float
+
+
+class ClipScores(NamedTuple):
+    scores: Floats
+    """A log score for each variant. Their softmax is the confidence."""
+    in_distribution: bool = True
+    """False if the clip is like none of the classes."""
+    silent: bool = False
+    """The clip holds no sound at all, so no class can be the answer."""
+
+
+class ClipScorer(Protocol):
+    """Scores one clip, whose frames come in blocks of any size."""
+
+    def push(self, frames: Floats) -> None: ...
+
+    def finish(self) -> ClipScores: ...
+
+
+class Learned(Protocol):
+    """What `kcat info` and `kcat plot filters` ask of a model, or of a stage's output."""
+
+    @property
+    def front_end(self) -> FrontEnd: ...
+
+    def facts(self) -> dict[str, str]: ...
+
+    def filter_images(self) -> list[FilterImages]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Model(ABC):
+    """A trained recogniser. Its fields are stored in the model file under their names."""
+
+    system: str
+    front_end: FrontEnd
+    dictionary: Dictionary
+    scenes: bool
+    """The classes are places, so in a stream the model names one of them at all times."""
+
+    def prepare(self) -> Stream:
+        """From the front end's frames to the frames that the scorers take, one for one."""
+        return Chain()
+
+    @abstractmethod
+    def clip_scorer(self) -> ClipScorer:
+        """A new scorer for the prepared frames of one clip."""
+
+    @property
+    def step(self) -> int:
+        """Frames in each step of the search."""
+        return 1
+
+    @abstractmethod
+    def scorer(self) -> Stream:
+        """From prepared frames to the scores that the loops' units read, a row for each step."""
+
+    @abstractmethod
+    def posteriors(self, scores: Floats) -> Floats:
+        """From `scorer`'s rows to the probability of each class, shape (steps, classes)."""
+
+    @abstractmethod
+    def loops(self, decoding: Decoding) -> list[Loop]:
+        """The tracks of continuous decoding. A unit's support is its column of `posteriors`."""
+
+    @abstractmethod
+    def facts(self) -> dict[str, str]:
+        """What `kcat info` says of this kind of model."""
+
+    def filter_images(self) -> list[FilterImages]:
+        """The time-frequency filters that it has learned, if any, for `kcat plot filters`."""
+        return []
+
+    def load_encoder(self, encoder: str | None = None, device: str | None = None) -> Self:
+        """The model with its pretrained encoder loaded, from `encoder` if that has moved."""
+        if encoder or device:
+            raise not_applicable("encoder" if encoder else "device", self.system)
+        return self
+
+
+class Trained(NamedTuple):
+    model: Model
+    held_out: list[Span] | None = None
+    """What each example is taken for with its group left out, if the system finds that out."""
+
+
+@dataclass(frozen=True, eq=False)
+class System(ABC):
+    """A way to train a model: what the name and the options of `kcat train` stand for."""
+
+    name: str
+    features: str
+    """The features that it is trained on, as `kcat.features.catalogue` names them."""
+    seed: int
+
+    NAMES: ClassVar[tuple[str, ...]]
+    """Some names of systems of this class, with which to correct a mistyped one."""
+    HOLDS_OUT: ClassVar[bool] = False
+    """Whether `train` fills in `Trained.held_out`."""
+
+    @classmethod
+    @abstractmethod
+    def named(cls, name: str, seed: int, options: dict[str, Any]) -> Self | None:
+        """The system with this name, or None if it is another class's.
+
+        It removes from `options` those that it uses.
+        """
+
+    def check(self, front_end: FrontEnd) -> None:  # noqa: B027
+        """Refuse a front end that the system cannot work with, before any audio is read."""
+
+    def prepare_folds(self, examples: "Examples", *, leave_one_out: bool) -> None:  # noqa: B027
+        """Do once the work that the folds of a cross-validation would each repeat."""
+
+    @abstractmethod
+    def train(self, examples: "Examples", *, continuous: bool = True) -> Trained:
+        """Without `continuous`, the model may lack what only a stream needs."""
+
+
+def not_applicable(name: str, system: str) -> KcatError:
+    return KcatError(f"{option(name)} does not apply to {system}")

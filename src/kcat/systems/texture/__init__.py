@@ -1,0 +1,1 @@
+"""The default system, `texture`, and `pretrained`, which adds an encoder to it."""

@@ -1,0 +1,1 @@
+"""Pretrained networks whose states the `pretrained` system adds to the texture features."""

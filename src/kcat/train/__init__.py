@@ -1,1 +1,0 @@
-"""From labelled features to models."""

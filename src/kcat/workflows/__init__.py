@@ -1,0 +1,1 @@
+"""Jobs that take several steps: training from a source, cross-validation, clustering."""

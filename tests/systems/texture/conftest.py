@@ -1,0 +1,22 @@
+import pytest
+import toy
+
+from kcat.systems.texture.training import events
+
+
+@pytest.fixture(scope="session")
+def texture_model(kcat, toy_clips, tmp_path_factory):
+    """Trained with every default, on five synthetic clips a class and no `others`."""
+    path = tmp_path_factory.mktemp("texture") / "model.h5"
+    summary = kcat("train", toy_clips, path).stdout
+    assert "Cross-validated accuracy: 100.0% of 15 examples" in summary
+    assert f"More examples would help (under 10): {', '.join(toy.CLASSES)}" in summary
+    return path
+
+
+@pytest.fixture
+def hasty(monkeypatch):
+    """Event networks that are barely trained, for tests that are about something else."""
+    monkeypatch.setattr(events, "_SCENES", 50)
+    monkeypatch.setattr(events, "_UPDATES", 50)
+    monkeypatch.setattr(events, "_TRIAL_SCENES", 4)
