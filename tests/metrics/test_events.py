@@ -1,9 +1,11 @@
+import tracemalloc
 import warnings
 
 import numpy as np
 import pytest
 
 from kcat.core.corpus import Event
+from kcat.metrics import matching
 from kcat.metrics.events import Count, EventCounts, count_events, count_recordings
 
 
@@ -42,7 +44,9 @@ def assert_equals_sed_eval(recordings, collar=0.2, onset_only=False):
 
 @pytest.mark.parametrize("onset_only", [False, True])
 @pytest.mark.parametrize("collar", [0.2, 0.6])
-def test_random_cases_equal_sed_eval(collar, onset_only):
+@pytest.mark.parametrize("listed_pairs", [matching._LISTED_PAIRS, 0])
+def test_random_cases_equal_sed_eval(monkeypatch, collar, onset_only, listed_pairs):
+    monkeypatch.setattr(matching, "_LISTED_PAIRS", listed_pairs)
     rng = np.random.default_rng(0)
     recordings = [(random_events(rng, 35), random_events(rng, 35)) for _ in range(10)]
     assert_equals_sed_eval(recordings, collar, onset_only)
@@ -109,6 +113,28 @@ def test_matching_is_optimal_where_greedy_is_not():
     reference = [Event(1.0, 2.0, "a"), Event(1.1, 1.5, "a")]
     hypothesis = [Event(1.0, 1.6, "a"), Event(1.1, 2.3, "a")]
     assert count_events(reference, hypothesis).event_f1 == 1
+
+
+def test_crowded_events_are_matched_as_if_every_pair_were_listed(monkeypatch):
+    rng = np.random.default_rng(0)
+    onsets, lengths = rng.uniform(0, 4, (2, 600)), rng.uniform(0.05, 1, (2, 600))
+    sides = [
+        list(map(Event, *times, "a" * 600)) for times in zip(onsets, onsets + lengths, strict=True)
+    ]
+    listed = count_events(*sides)[Count.HIT_EVENTS]
+    monkeypatch.setattr(matching, "_LISTED_PAIRS", 0)
+    assert 500 < count_events(*sides)[Count.HIT_EVENTS] == listed < 600
+
+
+def test_events_that_start_together_take_little_memory():
+    reference = [Event(1, 2 + n / 1e5, "a") for n in range(4000)]
+    hypothesis = reference[:3000] + [Event(1, 9, "a")] * 1000
+    tracemalloc.start()
+    counts = count_events(reference, hypothesis)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert counts.event_f1 == 0.75
+    assert peak < 16e6  # a byte for each pair
 
 
 def test_others_and_silence_earn_nothing():
