@@ -104,7 +104,7 @@ def folder(tmp_path_factory, kcat, toy_clips, toy_archive, toy_model):
     for name in "model", "newer", "gutted":
         (folder / f"{name}.h5").write_bytes(model)
     (folder / "cut.h5").write_bytes(model[:-100])
-    (folder / "garbled.h5").write_bytes(model.replace(b"hiss", b"\xff\xfe\xfd\xfc"))
+    (folder / "garbled.h5").write_bytes(model.replace(b"base", b"case"))
     h5py.File(folder / "foreign.h5", "w").close()
     with (
         h5py.File(folder / "newer.h5", "r+") as newer,

@@ -8,7 +8,7 @@ import toy
 from kcat.core.errors import KcatError
 from kcat.core.stream import whole
 from kcat.features import catalogue
-from kcat.io.archive import Archive
+from kcat.io.archive import Archive, write_archive
 from kcat.io.audio import read_audio
 from kcat.io.source import read_source
 
@@ -54,3 +54,28 @@ def test_an_archive_that_was_replaced_is_not_read(kcat, toy_clips, toy_tests, tm
     kcat("extract-feats", toy_clips, path, "--rate", toy.RATE)
     with pytest.raises(KcatError, match="replaced"):
         archive.read(0)
+
+
+def test_any_part_is_read_and_damage_elsewhere_does_not_stop_it(toy_archive, toy_tests, tmp_path):
+    rng, lengths = np.random.default_rng(0), [1, 63, 64, 0, 300, 5]
+    frames, starts = rng.random((sum(lengths), 3), np.float32), np.cumsum([0, *lengths])
+    write_archive(
+        path := tmp_path / "f.h5",
+        Archive(toy_archive).front_end,
+        read_source(toy_tests),
+        lengths=lengths,
+        durations=[1.0] * 6,
+        dimension=3,
+        frames=toy.cut(frames, rng, 30),
+        skipped={},
+    )
+    archive = Archive(path)
+    for index in 0, 1, 2, 4, 5:
+        rows = frames[starts[index] : starts[index + 1]]
+        for start, stop in (0, None), *np.sort(rng.integers(0, len(rows) + 1, (10, 2))):
+            np.testing.assert_array_equal(archive.read(index, start, stop), rows[start:stop])
+
+    path.write_bytes(path.read_bytes().replace(frames[300].tobytes(), bytes(12)))
+    np.testing.assert_array_equal(Archive(path).read(4, 0, 100), frames[128:228])
+    with pytest.raises(KcatError, match=r"damaged.*hum/hum100\.wav"):
+        Archive(path).read(4, 100, 200)

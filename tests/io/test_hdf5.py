@@ -1,11 +1,15 @@
 """Files of every format version must stay readable. Those in `formats/` are of three toy clips."""
 
+import pickle
+import random
 from pathlib import Path
 
+import h5py
 import pytest
 import toy
 
 import kcat as api
+from kcat.io.archive import Archive
 from kcat.io.hdf5 import FORMAT_VERSION
 
 FORMATS = Path(__file__).with_name("formats")
@@ -32,3 +36,37 @@ def test_an_old_texture_model_still_means_the_same(version):
     assert [event.label for event in events] == ["beep", "hum"]
     found = [value for e in events for value in (e.onset, e.offset, e.confidence)]
     assert found == pytest.approx([0.96, 1.64, 0.9868, 2.96, 3.64, 0.9775], abs=1e-3)
+
+
+def read_archive(path):
+    archive = Archive(path)
+    return archive.front_end, archive.corpus.spans, list(map(archive.read, range(len(archive.ids))))
+
+
+@pytest.mark.parametrize("kind", ["model", "archive"])
+def test_a_flipped_bit_is_refused_or_changes_nothing(kcat, toy_model, tmp_path, kind):
+    path, read = tmp_path / "file.h5", read_archive
+    if kind == "model":
+        path.write_bytes(toy_model().read_bytes())
+        read = lambda path: api.load(path).model  # noqa: E731
+    else:
+        kcat("extract-feats", toy.write(tmp_path / "hum.wav", toy.clip("hum", 0, 0.4)), path)
+    whole, expected, rng = path.read_bytes(), pickle.dumps(read(path)), random.Random(0)
+    for at in rng.sample(range(len(whole)), 100):
+        path.write_bytes(whole[:at] + bytes([whole[at] ^ 1 << rng.randrange(8)]) + whole[at + 1 :])
+        try:
+            assert pickle.dumps(read(path)) == expected, at
+        except api.KcatError as error:
+            assert str(error).startswith(f"{path}: ")
+
+
+def test_a_class_name_has_a_checksum_too(toy_model, tmp_path):
+    model = api.load(toy_model())
+    model.save(path := tmp_path / "model.h5")
+    with h5py.File(path) as file:
+        chunk = file["dictionary/labels"].id.get_chunk_info(0)
+    damaged = bytearray(path.read_bytes())
+    damaged[chunk.byte_offset + chunk.size // 2] ^= 1
+    path.write_bytes(damaged)
+    with pytest.raises(api.KcatError, match="damaged"):
+        api.load(path)

@@ -2,8 +2,9 @@
 
 import math
 import os
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -19,6 +20,8 @@ from kcat.io import hdf5
 
 FEATURES, SCORES = "features", "scores"
 _BLOCK = 8192
+_CHECKED_ROWS = 64
+"""The rows under one checksum. It is a part of the file format."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,9 @@ class _Index:
     """The columns of an archive of scores."""
     step: int = 1
     """The front end's frames in each of its rows."""
+    checksums: Ints | None = None
+    """The CRC-32 of each `_CHECKED_ROWS` rows of frames. HDF5 has checksums only for chunked data,
+    which takes ten times as long to open for one short read."""
 
 
 class Archive:
@@ -72,7 +78,11 @@ class Archive:
     def read(self, index: int, start: int = 0, stop: int | None = None) -> Floats:
         """Frames `start` to `stop` of one recording, shape (frames, dimension)."""
         first, last, _ = slice(start, stop).indices(int(self.lengths[index]))
-        row, count = int(self._index.offsets[index]) + first, last - first
+        begin = int(self._index.offsets[index])
+        block, skipped = divmod(begin + first, _CHECKED_ROWS)
+        row = block * _CHECKED_ROWS
+        count = math.ceil((begin + last - row) / _CHECKED_ROWS) * _CHECKED_ROWS
+        count = min(count, int(self._index.offsets[-1]) - row)
         # Each read opens the file anew, as jobs must not share a handle.
         with self.path.open("rb") as raw:
             if self._address is None:  # repacked in chunks by another tool
@@ -84,7 +94,11 @@ class Archive:
                 raw.readinto(frames.data)
             if _identity(os.fstat(raw.fileno())) != self._identity:
                 raise KcatError(f"{self.path}: it was replaced or changed while in use")
-        return frames
+        if count and (stored := self._index.checksums) is not None:
+            found = _checksums(frames)
+            if found != stored[block : block + len(found)].tolist():
+                raise hdf5.damaged(self.path, f"the frames of {self.ids[index]} fail a checksum")
+        return frames[skipped : skipped + last - first]
 
     def blocks(self, index: int) -> Iterator[Floats]:
         for start in range(0, self.lengths[index], _BLOCK):
@@ -143,6 +157,16 @@ class Archive:
         return NameIndex(self.ids, str(self.path))
 
 
+def _checksums(frames: Floats, row: int = 0, carried: int = 0) -> list[int]:
+    """Of each block that these frames reach into, if the first of them is `row` of the matrix.
+
+    `carried` is the checksum of the first block's earlier rows.
+    """
+    head = _CHECKED_ROWS - row % _CHECKED_ROWS
+    rest = (frames[at : at + _CHECKED_ROWS] for at in range(head, len(frames), _CHECKED_ROWS))
+    return [zlib.crc32(frames[:head].data, carried), *(zlib.crc32(block.data) for block in rest)]
+
+
 def _identity(status: os.stat_result) -> tuple[int, int, int]:
     return status.st_ino, status.st_size, status.st_mtime_ns
 
@@ -188,8 +212,11 @@ def write_archive(
         step=step,
     )
     with hdf5.create(path, SCORES if classes else FEATURES) as file:
-        hdf5.put(file, index, _Index)
         matrix, row = file.create_dataset("frames", (sum(lengths), dimension), "<f4"), 0
-        for block in frames:
-            matrix[row : row + len(block)] = block
+        checksums: list[int] = []
+        for block in filter(len, frames):
+            matrix[row : row + len(block)] = block = np.ascontiguousarray(block, "<f4")
+            carried = checksums.pop() if row % _CHECKED_ROWS else 0
+            checksums += _checksums(block, row, carried)
             row += len(block)
+        hdf5.put(file, replace(index, checksums=np.array(checksums, np.uint32)), _Index)

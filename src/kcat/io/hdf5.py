@@ -3,6 +3,10 @@
 The layout follows the dataclasses' fields, so their names are the file format. A file is read as a
 tree of dicts, brought up to the present version by its kind's migrations, and only then built into
 dataclasses. A new field with a default needs no migration.
+
+Since version 2, HDF5's checksums cover all that is read: its 1.10 layout has them for metadata and
+attributes, and datasets carry Fletcher-32. Strings have a fixed length, as those of variable length
+lie in a heap that has no checksum.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
@@ -14,6 +18,7 @@ from typing import Any, Generic, TypeAlias, TypeVar, Union, get_args, get_origin
 
 import h5py
 import numpy as np
+from numpy.typing import NDArray
 
 from kcat.core.errors import KcatError
 from kcat.io.atomic import replacing
@@ -58,8 +63,12 @@ def require_replaceable(path: Path) -> None:
 def create(path: Path, kind: str) -> Iterator[h5py.File]:
     """A new kcat file, which takes its name only when whole."""
     # Through a Python file, a full disk is an OSError. HDF5's own driver can crash on closing.
-    with replacing(path) as partial, partial.open("w+b") as raw, h5py.File(raw, "w") as file:
-        file.attrs["kind"] = kind
+    with (
+        replacing(path) as partial,
+        partial.open("w+b") as raw,
+        h5py.File(raw, "w", libver=("v110", "v110")) as file,
+    ):
+        file.attrs["kind"] = _fixed_length(kind)
         file.attrs["format_version"] = FORMAT_VERSION
         yield file
 
@@ -83,12 +92,16 @@ def opened(path: Path) -> Iterator[h5py.File]:
                 )
             yield file
     except (OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
-        raise KcatError(f"{path}: a truncated or damaged HDF5 file: {error}") from error
+        raise damaged(path, error) from error
+
+
+def damaged(path: Path, cause: object) -> KcatError:
+    return KcatError(f"{path}: a truncated or damaged HDF5 file: {cause}")
 
 
 def kind_of(path: Path) -> str:
     with opened(path) as file:
-        return str(file.attrs["kind"])
+        return str(_decoded(file.attrs["kind"]))
 
 
 def save(path: Path, kind: Kind[T], value: T) -> None:
@@ -106,7 +119,7 @@ def read(
     path: Path, file: h5py.File, kinds: Iterable[Kind[T]], wanted: str, skip: Collection[str] = ()
 ) -> T:
     """Like `load`, from an open file, and without the datasets named in `skip`."""
-    name = str(file.attrs["kind"])
+    name = _decoded(file.attrs["kind"])
     if not (kind := next((kind for kind in kinds if kind.name == name), None)):
         raise KcatError(f"{path}: expected {wanted}, but this file's kind is '{name}'")
     tree = _tree(file, skip)
@@ -134,17 +147,27 @@ def put(group: h5py.Group, value: Any, cls: type) -> None:
             for index, member in enumerate(item):
                 put(group.create_group(f"{name}/{index}"), member, get_args(hint)[0])
         elif isinstance(item, tuple) and item and isinstance(item[0], str):
-            group.create_dataset(name, data=item, dtype=h5py.string_dtype())
+            # Compression removes the padding of the shorter strings.
+            group.create_dataset(name, data=_fixed_length(item), compression=1, fletcher32=True)
         elif isinstance(item, tuple | np.ndarray):
-            group.create_dataset(name, data=item)
+            group.create_dataset(name, data=item, fletcher32=True)
         elif item is not None:
-            group.attrs[name] = item
+            group.attrs[name] = _fixed_length(item) if isinstance(item, str) else item
+
+
+def _fixed_length(text: str | tuple[str, ...]) -> NDArray[np.bytes_]:
+    encoded = np.array(text.encode() if isinstance(text, str) else [t.encode() for t in text])
+    return encoded.astype(h5py.string_dtype("utf-8", encoded.itemsize))
+
+
+def _decoded(attribute: Any) -> Any:
+    return attribute.decode() if isinstance(attribute, bytes) else attribute
 
 
 def _tree(group: h5py.Group, skip: Collection[str] = ()) -> Tree:
-    tree = dict(group.attrs)
-    for name, node in group.items():
-        if isinstance(node, h5py.Group):
+    tree = {name: _decoded(group.attrs[name]) for name in group.attrs}
+    for name in group:  # `items` would give None for a damaged member, and not raise
+        if isinstance(node := group[name], h5py.Group):
             tree[name] = _tree(node)
         elif name not in skip:
             tree[name] = (node.asstr() if h5py.check_string_dtype(node.dtype) else node)[()]
