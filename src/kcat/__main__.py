@@ -4,6 +4,7 @@ import atexit
 import gc
 import os
 import sys
+from contextlib import suppress
 
 
 def main() -> None:
@@ -20,11 +21,23 @@ def main() -> None:
     # and again at exit, took a quarter of a short run.
     gc.set_threshold(10_000)
     atexit.register(gc.freeze)
+    # A closed standard stream is None, and its descriptor would go to the next file opened.
+    # The stand-in for standard output is read-only, so that results are not lost in silence.
+    sys.stdin = sys.stdin or os.fdopen(os.open(os.devnull, os.O_RDONLY))
+    sys.stdout = sys.stdout or os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
+    sys.stderr = sys.stderr or os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
 
     from kcat.cli import app
+    from kcat.core.errors import CannotWrite
 
-    app(prog_name="kcat")
+    try:
+        app(prog_name="kcat")
+    except OSError as error:  # commands report theirs, so this befell the help or the version
+        sys.exit(f"error: {CannotWrite('standard output', error)}")
+    finally:
+        with suppress(OSError):  # text that could not be written would fail again at exit
+            sys.stdout.close()
 
 
 if __name__ == "__main__":

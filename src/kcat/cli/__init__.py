@@ -61,7 +61,7 @@ app = typer.Typer(
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(f"kcat {__version__}")
+        print(f"kcat {__version__}", flush=True)
         raise typer.Exit
 
 

@@ -4,12 +4,12 @@ import signal
 from collections.abc import Iterator
 from pathlib import Path
 
-from kcat.cli.terminal import printable
 from kcat.core.corpus import OTHERS, Event
 from kcat.decode.events import Decoder, Onset, rows
 from kcat.decode.listener import Listener
 from kcat.io.live import Live
 from kcat.io.results import write_results
+from kcat.io.streams import printable
 
 _BARS, _WIDTH = 6, 30
 

@@ -11,13 +11,7 @@ from typing import NoReturn
 import typer
 
 from kcat.core import progress
-
-_ESCAPES = {code: f"\\x{code:02x}" for code in (*range(9), *range(11, 32), *range(127, 160))}
-
-
-def printable(text: str) -> str:
-    """Text with its control characters spelled out, so that it cannot drive the terminal."""
-    return text.translate(_ESCAPES)
+from kcat.io.streams import printable
 
 
 class _Messages(logging.Handler):

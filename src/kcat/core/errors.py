@@ -1,5 +1,6 @@
 """Errors that are the user's to mend. The command line prints them with no traceback."""
 
+import os
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -10,6 +11,19 @@ class KcatError(Exception):
 
 class BadAudio(KcatError):
     """An audio file that is missing, unreadable, empty, truncated or not finite."""
+
+
+class CannotWrite(KcatError):
+    """An output that the system would not take, as on a full disk."""
+
+    def __init__(self, filename: object, cause: str | OSError) -> None:
+        if isinstance(cause, OSError):
+            cause = os.strerror(cause.errno) if cause.errno else str(cause)
+        super().__init__(filename, cause)
+        self.filename, self.cause = filename, cause
+
+    def __str__(self) -> str:
+        return f"{self.filename}: cannot write it: {self.cause}"
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> KcatError:

@@ -2,13 +2,23 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from secrets import token_hex
 from typing import TextIO
 
-from kcat.core.errors import KcatError
+from kcat.core.errors import CannotWrite
+from kcat.io.streams import TextStream
+
+TEMPORARY = ".partial"
+"""How the names of temporary files and folders end."""
+
+publisher: ContextVar[Callable[[Path, Path], object]] = ContextVar(
+    "publisher", default=Path.replace
+)
+"""What gives a finished temporary file its name. `outputs.guarded` puts its checks here."""
 
 
 @contextmanager
@@ -16,15 +26,15 @@ def replacing(path: Path) -> Iterator[Path]:
     """Yields a temporary name, which becomes `path` if the block ends well."""
     target = path.resolve()
     if target.exists() and not target.is_file():
-        raise KcatError(f"{path}: cannot write it: it exists and is no regular file")
-    partial = target.with_name(f".{token_hex(6)}.partial")
+        raise CannotWrite(path, "it exists and is no regular file")
+    partial = target.with_name(f".{token_hex(6)}{TEMPORARY}")
     try:
         with writing(path):
             target.parent.mkdir(parents=True, exist_ok=True)
             yield partial
-            with partial.open("rb") as written:
+            with partial.open("r+b") as written:
                 os.fsync(written.fileno())
-            partial.replace(target)
+            publisher.get()(partial, target)
     finally:
         if partial.exists():
             partial.unlink()
@@ -36,18 +46,21 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        cause = os.strerror(error.errno) if error.errno else error
-        raise KcatError(f"{path}: cannot write it: {cause}") from error
+        raise CannotWrite(path, error) from error
 
 
 @contextmanager
 def text_output(path: Path | None) -> Iterator[TextIO]:
     """A UTF-8 text file that appears when whole, or standard output."""
     if path is None:
-        yield sys.stdout
+        with TextStream(sys.stdout, "standard output").checked() as stream:
+            yield stream
     elif path.is_char_device() or path.is_fifo():
-        with path.open("w", encoding="utf-8", newline="") as device:
-            yield device
+        with (
+            path.open("w", encoding="utf-8", newline="") as device,
+            TextStream(device, str(path)).checked() as stream,
+        ):
+            yield stream
     else:
         with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
             yield file

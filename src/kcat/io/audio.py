@@ -99,6 +99,8 @@ def write_audio(path: Path, blocks: Iterable[Floats], rate: int) -> None:
                     for start in range(0, len(block), BLOCK):  # Vorbis keeps a write on the stack
                         file.write(np.clip(block[start : start + BLOCK], -1, 1))
         except soundfile.LibsndfileError as error:
+            with partial.open("ab") as raw:  # libsndfile's "System error" hides the cause
+                raw.write(bytes(BLOCK))
             raise OSError(error.error_string) from error
         # libsndfile does not report a write that fails as it closes the file.
         try:
