@@ -85,6 +85,12 @@ def contents(path):
     return found
 
 
+def files(folder):
+    """The bytes of every file below a folder, hidden ones too, by its path from there."""
+    found = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in found}
+
+
 def cut(rows, rng, pieces):
     """Blocks of random sizes, some of them empty."""
     return np.split(rows, np.sort(rng.integers(0, len(rows) + 1, pieces)))

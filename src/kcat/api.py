@@ -16,7 +16,7 @@ from kcat.decode.events import Decoder, Onset, by_onset
 from kcat.decode.listener import Listener
 from kcat.decode.options import decoding_from
 from kcat.features import catalogue
-from kcat.io import hdf5
+from kcat.io.outputs import guarded
 from kcat.io.samples import as_rate, as_samples, blocks_of, to_front_end
 from kcat.systems.base import Model
 from kcat.systems.registry import DEFAULT, load_model, save_model
@@ -32,6 +32,7 @@ def train(
     *,
     dictionary: File | None = None,
     held_out: File | None = None,
+    force: bool = False,
     skip_bad: bool = False,
     jobs: int | None = None,
     **options: Any,
@@ -40,6 +41,7 @@ def train(
 
     `source` is what that command takes, or else `Clip`s. `options` are the command's, such as
     `seed=1`, `gaussians=8` or `rate=16000`. `jobs` counts processes; by default all cores.
+    `force` lets `held_out` overwrite a file that is not kcat's unchanged results.
     """
     from threadpoolctl import threadpool_limits
 
@@ -50,9 +52,11 @@ def train(
 
     require_whole("jobs", jobs, 1)
     training = Training.of(system, _path(dictionary), skip_bad=skip_bad, **options)
+    given = Path(source) if isinstance(source, str | PathLike) else source
+    inputs = [path for path in (given, _path(dictionary)) if isinstance(path, Path)]
+    guard = guarded([(Path(held_out), "results")] if held_out else [], inputs=inputs, force=force)
     # One BLAS thread in each job, as in the command, so that both give the same model.
-    with using(jobs), threadpool_limits(1):
-        given = Path(source) if isinstance(source, str | PathLike) else source
+    with guard, using(jobs), threadpool_limits(1):
         examples, trained = training.run(given, held_out=_path(held_out))
     return Recogniser(trained.model, summary_of(examples, trained))
 
@@ -75,10 +79,10 @@ class Recogniser:
         self.summary = summary
         """What `kcat train` prints of how good the model is. It is not saved with the model."""
 
-    def save(self, path: File) -> None:
-        """Write the model file that `load` and the commands take."""
-        hdf5.require_replaceable(Path(path))
-        save_model(Path(path), self.model)
+    def save(self, path: File, *, force: bool = False) -> None:
+        """Write the model file. It replaces a model or an empty file, and with `force` any file."""
+        with guarded([(Path(path), "model")], force=force):
+            save_model(Path(path), self.model)
 
     def classify(self, samples: ArrayLike, rate: int, *, reject: bool = False) -> Ranking:
         """Every class with its confidence, the best first, as `kcat decode` ranks them."""

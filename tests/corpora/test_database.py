@@ -118,15 +118,6 @@ def test_inputs_are_never_overwritten(kcat, sounds, db):
     assert {path: path.read_bytes() for path in db.iterdir()} == before
 
 
-def test_the_users_own_tables_are_kept_but_not_a_killed_runs(kcat, sounds, db):
-    db.mkdir()
-    (db / "dict.tsv").write_text("mine")
-    assert "would be overwritten" in kcat("make-db", sounds, db, fails=True).stderr
-    assert (db / "dict.tsv").read_text() == "mine"
-    (db / ".killed.old").mkdir()
-    kcat("make-db", sounds, db)
-
-
 def test_reuse_notices_a_change_in_the_sources_own_dictionary(kcat, sounds, db):
     for name in ("dishes", "crockery"):
         table(
@@ -142,12 +133,11 @@ def test_kitchen20_has_39_leaking_sources(kcat, data, db):
     assert [labels(db / f"fold{k}/test.tsv").total() for k in range(1, 6)] == [160] * 5
 
 
-def test_an_edited_dictionary_survives_a_rerun(kcat, toy_clips, tmp_path):
-    kcat("make-db", toy_clips, tmp_path)
-    kcat("make-db", toy_clips, tmp_path)
-    assert not list(tmp_path.glob("dict.tsv.*"))
+def test_an_edited_dictionary_survives_a_rerun(kcat, toy_clips, db, tmp_path):
+    kcat("make-db", toy_clips, db)
     edited = "variant\tlabel\nbeep\ttone\nhiss\thiss\nhum\ttone\n"
-    (tmp_path / "dict.tsv").write_text(edited)
-    assert "dict.tsv.1" in kcat("make-db", toy_clips, tmp_path).stderr
-    kcat("make-db", toy_clips, tmp_path, "--dict", tmp_path / "dict.tsv.1")
-    assert (tmp_path / "dict.tsv").read_text() == edited
+    (db / "dict.tsv").write_text(edited)
+    assert "dict.tsv: it would be overwritten" in kcat("make-db", toy_clips, db, fails=True).stderr
+    moved = (db / "dict.tsv").rename(tmp_path / "mine.tsv")
+    kcat("make-db", toy_clips, db, "--dict", moved)
+    assert (db / "dict.tsv").read_text() == edited

@@ -114,6 +114,7 @@ def test_the_seed_alone_decides_and_old_mixtures_go(mix, tmp_path):
     again, same = mix()
     assert np.array_equal(again, samples) and same == events
     assert {p.name for p in (tmp_path / "out").iterdir()} == {
+        ".receipt",
         "SIMULATED.md",
         "events.tsv",
         "mix1.wav",

@@ -9,6 +9,7 @@ import sys
 from contextlib import contextmanager
 
 import pytest
+import toy
 
 from kcat.io import hdf5
 from kcat.io.atomic import write_text
@@ -38,13 +39,30 @@ def disk_with_room_for(size):
 @pytest.mark.filterwarnings("error")
 def test_a_full_disk_is_named_and_leaves_the_old_output(kcat, command, tmp_path):
     kcat(*command, output := tmp_path / "out")
-    size = output.stat().st_size
-    output.write_text("old")
+    size, before = output.stat().st_size, toy.files(tmp_path)
     for room in 0, size // 10, size // 2, size * 9 // 10, size - 1:
         with disk_with_room_for(room):
             said = kcat(*command, output, fails=True).stderr
         assert said.endswith(f"error: {output}: cannot write it: File too large\n")
-        assert (list(tmp_path.iterdir()), output.read_text()) == ([output], "old")
+        assert toy.files(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("command", "room"),
+    [
+        ("train {clips} {out} --system gmm-base", 50),
+        ("make-db {clips} {out}", 50),
+        ("mix {clips} {out} --count 1 --seconds 5 --rate 8000", 70_000),
+        ("synth scenes {out} --classes 1 --recordings 2 --seconds 1 --jobs 2", 500),
+        ("convert {clips}/hum/hum0.wav -o {out}", 90),  # too little only for the receipt
+    ],
+)
+def test_a_full_disk_is_never_named_by_a_hidden_file(kcat, toy_clips, tmp_path, command, room):
+    words = [word.format(clips=toy_clips, out=tmp_path / "out") for word in command.split()]
+    with disk_with_room_for(room):
+        said = kcat(*words, fails=True).stderr
+    assert said.endswith(f"error: {tmp_path / 'out'}: cannot write it: File too large\n")
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
@@ -55,7 +73,7 @@ def test_a_killed_writer_leaves_the_old_output(kcat, command, tmp_path, number):
     def run():
         hdf5.put = os.fsync = lambda *arguments: signal.raise_signal(number)
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        kcat(*command, output, fails=True)
+        kcat(*command, output, "--force", fails=True)
 
     process = multiprocessing.get_context("fork").Process(target=run)
     process.start()

@@ -40,7 +40,7 @@ CHANGES = {
     "a clip less": lambda: Path("clips/hum/hum100.wav").unlink(),
     "another class": lambda: Path("clips/hum").rename("clips/humming"),
     "a link moved": lambda: Path("clips/beep/z.wav").rename("clips/hiss/a.wav"),
-    "a broken output": lambda: Path("f.h5").write_text("broken"),
+    "an emptied output": lambda: Path("f.h5").write_text(""),
     "no output": lambda: Path("f.h5").unlink(),
 }
 
@@ -85,9 +85,9 @@ def test_results_for_standard_output_are_always_given(kcat, toy_model):
         "info m.h5 -o m.h5",
     ],
 )
-def test_no_command_overwrites_its_input(kcat, toy_archive, toy_model, command):
+def test_not_even_force_overwrites_an_input(kcat, toy_archive, toy_model, command):
     toy.write_table(Path("t.tsv"), "filename label", [("clips/hum/hum100.wav", "hum")])
     shutil.copy(toy_archive, "f.h5")
     shutil.copy(toy_model(), "m.h5")
     Path("link.h5").symlink_to("f.h5")
-    assert "would be overwritten" in kcat(*command.split(), fails=True).stderr
+    assert "an input too" in kcat(*command.split(), "--force", fails=True).stderr

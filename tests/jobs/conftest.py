@@ -49,7 +49,7 @@ class FakeCluster:
 
     @property
     def leftovers(self):
-        return list(self.home.rglob(".*"))
+        return [path for path in self.home.rglob(".*") if not path.name.endswith(".receipt")]
 
     @staticmethod
     def until(condition):

@@ -39,7 +39,7 @@ def forks(_):
     return os.getpid() not in jobs.run(lambda _: os.getpid(), range(2), "Inner")
 
 
-@command(reads=["source"], writes=["output"], parallel=True)
+@command(reads=["source"], writes={"output": "report"}, parallel=True)
 def program(source: Path, output: Path, offset: int = 0):
     numbers = [int(word) for word in source.read_text().split()]
     with jobs.scratch(output) as folder:

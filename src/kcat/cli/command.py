@@ -5,7 +5,7 @@ import inspect
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, TypeVar
@@ -16,6 +16,7 @@ from kcat.core.errors import KcatError
 from kcat.core.options import named_as_flags
 
 if TYPE_CHECKING:
+    from kcat.io.outputs import Kind
     from kcat.io.provenance import Provenance
 
 F = TypeVar("F", bound=Callable[..., None])
@@ -24,8 +25,8 @@ F = TypeVar("F", bound=Callable[..., None])
 Group: TypeAlias = Mapping[str, Any]
 """Options that several commands take, by name: each a type annotated with its `typer.Option`."""
 
-_HDF5 = ("feats", "filters", "init", "model", "scores", "transform")
-"""The parameters that name HDF5 files."""
+_BROKEN_PIPE = 141
+"""The status that a shell reports for a program whose reader has gone."""
 _JOBS: Group = {
     "jobs": Annotated[
         int | None,
@@ -52,7 +53,15 @@ _SLURM: Group = {
         ),
     ],
 }
-_REUSE: Group = {
+_WRITING: Group = {
+    "force": Annotated[
+        bool | None,
+        typer.Option(
+            "--force",
+            envvar="KCAT_FORCE",
+            help="Overwrite files that kcat did not write, or that were changed. Never an input.",
+        ),
+    ],
     "reuse": Annotated[
         bool | None,
         typer.Option(
@@ -67,15 +76,16 @@ _REUSE: Group = {
 def command(
     *,
     reads: Sequence[str] = (),
-    writes: Sequence[str] = (),
+    writes: Mapping[str, "Kind"] = {},
     parallel: bool = False,
     **groups: Group,
 ) -> Callable[[F], Callable[..., None]]:
     """Make a function a kcat command.
 
-    `reads` and `writes` name the parameters that hold paths, or lists of paths. A command that
-    writes gains `--reuse`, and refuses to overwrite what it reads. A parallel one gains `--jobs`,
-    and `--slurm` unless it writes a `folder`: jobs fill that themselves, which tasks may not.
+    `reads` names the parameters that hold paths, or lists of paths, and `writes` gives the kind of
+    each output. A command that writes follows the rule of `io.outputs`, and gains `--force` and
+    `--reuse`. A parallel one gains `--jobs`, and `--slurm` unless it writes a `folder`: jobs fill
+    that themselves, which tasks may not.
     A parameter named in `groups` stands for that group's options, and gets a dict of those given.
     """
 
@@ -83,22 +93,22 @@ def command(
         @functools.wraps(function)
         def wrapper(**options: Any) -> None:
             from kcat.cli import terminal
+            from kcat.io.atomic import write_text
 
             terminal.start()
             signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
             try:
                 with named_as_flags():
                     _run(function, options, reads, writes, groups)
-                sys.stdout.flush()
+                write_text(None, "")  # flushes what was printed in other ways
             except BrokenPipeError:
-                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
                 if any(options[name] for name in writes):  # a file was asked for, and is not whole
-                    sys.exit(128 + signal.SIGPIPE)
+                    sys.exit(_BROKEN_PIPE)
             except (KcatError, OSError) as error:
                 terminal.fail(error)
 
         spread = _JOBS if "folder" in writes else {**_JOBS, **_SLURM}
-        shared = *groups.values(), spread if parallel else {}, _REUSE if writes else {}
+        shared = *groups.values(), spread if parallel else {}, _WRITING if writes else {}
         extra = {name: hint for group in shared for name, hint in group.items()}
         signature = inspect.signature(function)
         added = [
@@ -117,39 +127,42 @@ def _run(
     function: Callable[..., None],
     options: dict[str, Any],
     reads: Sequence[str],
-    writes: Sequence[str],
+    writes: Mapping[str, "Kind"],
     groups: Mapping[str, Group],
 ) -> None:
     from kcat import jobs
+    from kcat.io import upgrade
+    from kcat.io.outputs import guarded
     from kcat.io.provenance import Provenance
+    from kcat.jobs import steps
 
     count, slurm = options.pop("jobs", 1), options.pop("slurm", None)
     jobs.use(count)
-    reuse = options.pop("reuse", None)
-    run = Provenance(function.__name__, options, _paths(options, reads), _paths(options, writes))
-    run.protect_inputs()
-    for path in _paths(options, [name for name in writes if name in _HDF5]):
-        from kcat.io.hdf5 import require_replaceable
-
-        require_replaceable(path)
+    reuse, force = options.pop("reuse", None), options.pop("force", None)
+    outputs = [(path, kind) for name, kind in writes.items() for path in _paths(options, [name])]
+    run = Provenance(function.__name__, options, _paths(options, reads), [p for p, _ in outputs])
     if reuse and run.is_current():
         return
     arguments = dict(options)
     for parameter, group in groups.items():
         values = {name: arguments.pop(name) for name in group}
         arguments[parameter] = {name: v for name, v in values.items() if v is not None}
-    if slurm is None:
-        function(**arguments)
-    else:
-        with _on_slurm(run, slurm, count, writes) as redirected:
-            function(**arguments | redirected)
+    if slurm is not None and steps.TASK in os.environ:  # only the submitter writes the outputs
+        outputs = []
+    stamped = upgrade.stamped(outputs) if reuse else set()
+    with guarded(outputs, inputs=run.inputs, force=bool(force), stamped=stamped):
+        if slurm is None:
+            function(**arguments)
+        else:
+            with _on_slurm(run, slurm, count, writes) as redirected:
+                function(**arguments | redirected)
     if reuse:
         run.record()
 
 
 @contextmanager
 def _on_slurm(
-    run: "Provenance", options: str, tasks: int | None, writes: Sequence[str]
+    run: "Provenance", options: str, tasks: int | None, writes: Iterable[str]
 ) -> Iterator[dict[str, Path]]:
     """Submit the block's jobs, or be one of their tasks. Yields the outputs to use instead."""
     from tempfile import TemporaryDirectory

@@ -2,29 +2,24 @@
 
 import logging
 import math
-import shutil
 from collections.abc import Mapping, Set
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import count
 from pathlib import Path
 
 from kcat.core import limits
 from kcat.core.corpus import OTHERS, Corpus
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError, some
-from kcat.corpora.folder import rewriting, was_interrupted
+from kcat.corpora.folder import require_replaceable, rewriting
 from kcat.corpora.labelled import read_labelled, seconds_of
 from kcat.corpora.split import assign_folds, hold_out, leaking_groups, trainable
 from kcat.io.atomic import text_output, write_text
 from kcat.io.labels.sheet import write_rows
-from kcat.io.source import files_of
 from kcat.io.tables import read_dictionary, write_dictionary, write_labels
 
 log = logging.getLogger(__name__)
 
 TEST_SHARE = 0.3
-_FILES = r"(fold\d+/)?(train|test|dict)\.tsv|leaks\.tsv|skipped\.txt"
 
 
 @dataclass(frozen=True)
@@ -50,7 +45,7 @@ def make_database(
     """Check `source` and write its tables to `folder`, in place of those of an earlier run."""
     if source.is_dir() and folder.exists() and folder.samefile(source):
         raise KcatError(f"{folder}: this is the source itself; give the database its own folder")
-    _require_earlier_run(folder)
+    require_replaceable(folder, "database", ["train.tsv", "test.tsv", "dict.tsv"])
     if merge and dictionary is None:
         raise KcatError("--merge needs a dictionary that says what to merge: add --dict")
     given = read_dictionary(dictionary) if dictionary else None
@@ -72,49 +67,27 @@ def make_database(
         splits |= {name: _testable(corpus, splits[name], name) for name in splits if name}
     leaks = leaking_groups(corpus)
 
-    inputs = [*files_of(source), *([dictionary] if dictionary else [])]
-    _spare(
-        folder / "dict.tsv",
-        _shortest(variants, _without(corpus, tested), durations) if min_durations else variants,
-    )
-    with rewriting(folder, _FILES, inputs=inputs):
+    with rewriting(folder, "database") as staging:
         for name, held in splits.items():
             train = _without(corpus, held)
             test = corpus.with_spans(span for span in corpus.spans if span.name in held)
-            write_labels(folder / name / "train.tsv", train)
-            write_labels(folder / name / "test.tsv", test)
+            for table, part in ("train.tsv", train), ("test.tsv", test):
+                write_labels(staging / name / table, part, read_at=folder / name / table)
             if min_durations:
-                write_dictionary(folder / name / "dict.tsv", _shortest(variants, train, durations))
+                write_dictionary(staging / name / "dict.tsv", _shortest(variants, train, durations))
         if not min_durations:
-            write_dictionary(folder / "dict.tsv", variants)
+            write_dictionary(staging / "dict.tsv", variants)
         if faults:
-            write_text(folder / "skipped.txt", "".join(f"{fault}\n" for fault in faults))
+            write_text(staging / "skipped.txt", "".join(f"{fault}\n" for fault in faults))
         if leaks:
-            _report_leaks(folder / "leaks.tsv", leaks)
-    return Database(corpus, durations, tested)
-
-
-def _require_earlier_run(folder: Path) -> None:
-    """Every run leaves all three tables, unless it was killed. Fewer are the user's own."""
-    names = "train.tsv", "test.tsv", "dict.tsv"
-    present = [folder / name for name in names if (folder / name).is_file()]
-    if 0 < len(present) < len(names) and not was_interrupted(folder):
-        raise KcatError(
-            f"{present[0]}: not part of a whole database, and would be overwritten; "
-            "move it, or choose another folder"
+            _write_leaks(staging / "leaks.tsv", leaks)
+    if leaks:
+        log.warning(
+            "groups that leak across the source's own folds: %d (%s). %s lists them, and --folds "
+            "makes folds with no leak",
+            *(len(leaks), some(leaks), folder / "leaks.tsv"),
         )
-
-
-def _spare(path: Path, new: Dictionary) -> None:
-    """Keep a copy of a dictionary that may have been edited by hand, before `new` replaces it."""
-    if not path.is_file():
-        return
-    with suppress(KcatError):
-        if (old := read_dictionary(path)) in (new, Dictionary.identity(old.variants)):
-            return
-    copy = next(p for n in count(1) if not (p := path.with_name(f"{path.name}.{n}")).exists())
-    shutil.copyfile(path, copy)
-    log.warning("%s is written anew; the old one is kept as %s, for --dict", path, copy.name)
+    return Database(corpus, durations, tested)
 
 
 def _without(corpus: Corpus, names: Set[str]) -> Corpus:
@@ -170,12 +143,7 @@ def _folds(corpus: Corpus) -> dict[str, set[str]]:
     return {name: members[fold] for name, fold in names.items()}
 
 
-def _report_leaks(path: Path, leaks: Mapping[str, list[str]]) -> None:
+def _write_leaks(path: Path, leaks: Mapping[str, list[str]]) -> None:
     with text_output(path) as file:
         rows = [(group, ",".join(folds)) for group, folds in leaks.items()]
         write_rows(file, ("group", "folds"), rows)
-    log.warning(
-        "groups that leak across the source's own folds: %d (%s). %s lists them, and --folds "
-        "makes folds with no leak",
-        *(len(leaks), some(leaks), path),
-    )

@@ -16,6 +16,7 @@ from urllib.request import urlopen
 from kcat.core import limits, progress
 from kcat.core.errors import KcatError, some
 from kcat.corpora.folder import rewriting
+from kcat.io.atomic import write_text
 from kcat.io.source import read_source
 from kcat.io.tables import write_labels
 
@@ -28,9 +29,8 @@ _LARGEST = 4 * 2**30  # bytes, packed or unpacked
 _TABLE = "kitchen20.tsv"
 _CLIP = r"audio/[^/]+\.(wav|ogg)"
 _CREDITS = (
-    "KITCHEN20.md",
     "Kitchen20 (Moreaux et al., 2019), folds 1 to 5. Apache-2.0; clips from Freesound and the\n"
-    f"authors. github.com/marc-moreaux/kitchen20, commit {COMMIT}.\n",
+    f"authors. github.com/marc-moreaux/kitchen20, commit {COMMIT}.\n"
 )
 
 
@@ -41,15 +41,13 @@ def fetch_kitchen20(folder: Path | None = None, *, url: str = URL) -> Path:
     table = folder / _TABLE
     if table.is_file() and all(span.path.is_file() for span in read_source(table).spans):
         return folder
-    with (
-        rewriting(folder, f"{_CLIP}|{re.escape(_TABLE)}", note=_CREDITS),
-        TemporaryDirectory(prefix=".", dir=folder) as temporary,
-    ):
+    with rewriting(folder, "download") as staging, TemporaryDirectory(dir=staging) as temporary:
+        write_text(staging / "KITCHEN20.md", _CREDITS)
         scratch = Path(temporary)
         _download(url, scratch / "archive")
         try:
             _unpack(scratch / "archive", scratch)
-            _install(scratch, table)
+            _install(scratch, staging / _TABLE)
         except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, KcatError) as error:
             raise KcatError(f"{url}: not a whole archive of Kitchen20: {error}") from error
     return folder

@@ -1,74 +1,114 @@
-"""Writing a corpus into a folder that may hold an earlier run, and the user's own files too."""
+"""Writing a corpus into a folder that may hold an earlier run, and the user's files too."""
 
-import re
+import os
 import shutil
+import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from tempfile import mkdtemp
 
-from kcat.core.errors import KcatError
-from kcat.io.atomic import write_text
+from kcat.core.errors import CannotWrite, KcatError
+from kcat.io import outputs, receipts, upgrade
+from kcat.io.atomic import TEMPORARY, writing
+from kcat.io.outputs import FolderKind
 
-_ASIDE = ".old"
+_WORK = f".kcat{TEMPORARY}"
+
+
+def require_replaceable(folder: Path, kind: FolderKind, names: Iterable[str]) -> None:
+    """Refuse before work starts what `rewriting` would refuse at its end, for these files."""
+    if upgrade.kind_of_folder(folder) == kind:  # its files may turn out to equal the new ones
+        return
+    receipt = receipts.read(folder / receipts.OF_FOLDER)
+    for name in names:
+        outputs.current().require_replaceable(folder / name, kind, receipt.get(name, {}))
 
 
 @contextmanager
-def rewriting(
-    folder: Path, pattern: str, *, inputs: Iterable[Path] = (), note: tuple[str, str] | None = None
-) -> Iterator[None]:
-    """Clear the files that `pattern` matches, one level deep at most; a failure restores them.
+def rewriting(folder: Path, kind: FolderKind) -> Iterator[Path]:
+    """Yields an empty hidden folder, whose files replace the earlier run's if the block ends well.
 
-    `note` is the name and the text of a file that says what the folder holds. Matching files
-    with no such note beside them are not from an earlier run, so they are refused.
+    Until then the earlier run stays whole. What a killed run left behind, the next one deletes.
     """
     if folder.exists() and not folder.is_dir():
         raise KcatError(f"{folder}: this is a file, not a folder")
-    if note:
-        pattern += f"|{re.escape(note[0])}"
-    old = _matching(folder, pattern)
-    read = {path.resolve() for path in inputs} if old else set()
-    for file in old:
-        if file.resolve() in read:
-            raise KcatError(f"{file}: this is an input too, and would be overwritten")
-    if old and note and not (folder / note[0]).is_file():
-        raise KcatError(f"{old[0]}: this command did not make it; choose another folder")
+    staging = folder / _WORK / "new"
+    with _locked(folder):
+        shutil.rmtree(staging, ignore_errors=True)
+        try:
+            staging.mkdir()
+            yield staging
+            with writing(folder):
+                _publish(staging, folder, kind)
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
 
-    existed = folder.exists()
-    folder.mkdir(parents=True, exist_ok=True)
-    aside = Path(mkdtemp(prefix=".", suffix=_ASIDE, dir=folder))
-    places = {file: aside / str(number) for number, file in enumerate(old)}
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Keep other runs out. SQLite's lock is portable, and ends when its process does."""
+    lock, existed = folder / _WORK / "lock", folder.exists()
+    lock.parent.mkdir(parents=True, exist_ok=True)
+    stack = ExitStack()
     try:
-        for file, place in places.items():
-            shutil.move(file, place)
-        if note:
-            write_text(folder / note[0], note[1])
-        yield
-    except BaseException:
-        for file in _matching(folder, pattern):
-            if file not in places:
-                old.append(file)
-                file.unlink()
-        for file, place in places.items():
-            if place.exists():
-                shutil.move(place, file)
-        raise
+        database = stack.enter_context(closing(sqlite3.connect(lock, timeout=0.1)))
+        database.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+    except sqlite3.Error as error:  # many cluster file systems are mounted without locks
+        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+            stack.close()
+            raise KcatError(f"{folder}: another command is writing to this folder") from error
+    try:
+        with stack:
+            yield
     finally:
-        shutil.rmtree(aside)
-        for parent in [*{file.parent for file in old} - {folder}, *([] if existed else [folder])]:
-            with suppress(OSError):  # it is not empty
-                parent.rmdir()
+        with suppress(OSError):  # another run has begun, or the folder holds the output
+            lock.unlink(missing_ok=True)
+            lock.parent.rmdir()
+            if not existed:
+                folder.rmdir()
 
 
-def was_interrupted(folder: Path) -> bool:
-    """Whether a process was killed while it rewrote the folder."""
-    return any(folder.glob(f".*{_ASIDE}"))
+def _publish(staging: Path, folder: Path, kind: FolderKind) -> None:
+    guard, receipt_file = outputs.current(), folder / receipts.OF_FOLDER
+    earlier = receipts.read(receipt_file)
+    written: receipts.Receipt = {
+        file.relative_to(staging).as_posix(): {receipts.digest_of(file): kind}
+        for file in sorted(staging.rglob("*"))
+        if file.is_file()
+    }
+    for name, digests in written.items():
+        if os.path.lexists(file := folder / name) and not file.is_file():
+            raise CannotWrite(file, "it exists and is no regular file")
+        if file.is_file() and receipts.digest_of(file) not in digests:  # else nothing is lost
+            guard.require_replaceable(file, kind, earlier.get(name, {}))
+
+    root = folder.resolve()
+    stamped = {f.relative_to(root).as_posix() for f in guard.stamped if f.is_relative_to(root)}
+    listed = stamped | {name for name, versions in earlier.items() if kind in versions.values()}
+    obsolete = {
+        name
+        for name in listed - written.keys()
+        if (folder / name).is_file()
+        and not guard.objection(folder / name, kind, earlier.get(name, {}))
+    }
+    # Tables go first and come last, so that none is ever found beside another run's audio.
+    leaving = [folder / name for name in sorted({*obsolete, *written}, key=_tables_last)][::-1]
+    for file in filter(Path.is_file, leaving):
+        guard.require_no_input(file)
+    for parent in {(folder / name).parent for name in written}:
+        parent.mkdir(parents=True, exist_ok=True)
+
+    receipts.write(receipt_file, earlier, written)
+    for file in leaving:
+        file.unlink(missing_ok=True)
+    for name in sorted(written, key=_tables_last):
+        shutil.move(staging / name, folder / name)
+    other_kinds = {name: earlier[name] for name in earlier.keys() - listed - written.keys()}
+    receipts.write(receipt_file, other_kinds, written)
+    for parent in {(folder / name).parent for name in obsolete}:
+        with suppress(OSError):  # it is not empty
+            parent.rmdir()
 
 
-def _matching(folder: Path, pattern: str) -> list[Path]:
-    found = sorted([*folder.glob("*"), *folder.glob("*/*")])
-    return [
-        path
-        for path in found
-        if re.fullmatch(pattern, path.relative_to(folder).as_posix()) and path.is_file()
-    ]
+def _tables_last(name: str) -> tuple[bool, str]:
+    return name.endswith(".tsv"), name

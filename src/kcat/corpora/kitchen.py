@@ -13,7 +13,7 @@ from kcat.core.arrays import Floats
 from kcat.core.corpus import OTHERS, Corpus, Span
 from kcat.core.dictionary import Dictionary
 from kcat.corpora.signals import at_level, band, colouring, convolve, filtered, pink_noise
-from kcat.corpora.synthetic import clip, synthesising
+from kcat.corpora.synthetic import clip, clip_name, synthesising
 from kcat.io.audio import write_audio
 from kcat.io.tables import write_dictionary, write_labels
 
@@ -117,16 +117,17 @@ _VARIANTS: dict[str, tuple[str, Sound]] = {
 def synthesise_kitchen(folder: Path, *, seed: int = 0) -> None:
     """Write clips, `labels.tsv` with each home as a group, `dict.tsv` and `background.wav`."""
     what = f"{HOMES * TAKES * len(_VARIANTS)} clips of kitchen sounds from {HOMES} imagined homes"
-    with synthesising(folder, what):
-        homes = jobs.run(lambda home: _record(folder, home, seed), range(HOMES), "Synthesising")
+    clips = [clip_name(variant, n + 1) for variant in _VARIANTS for n in range(HOMES * TAKES)]
+    with synthesising(folder, what, ["dict.tsv", "background.wav", *clips]) as staging:
+        homes = jobs.run(lambda home: _record(staging, home, seed), range(HOMES), "Synthesising")
         rng = default_rng([seed, HOMES])
         background = at_level(_noise(rng, rng, 20 * RATE), _NOISE)
-        write_audio(folder / "background.wav", [background], RATE)
+        write_audio(staging / "background.wav", [background], RATE)
         labels = tuple(label for label, _ in _VARIANTS.values())
         write_dictionary(
-            folder / "dict.tsv", Dictionary(tuple(_VARIANTS), labels, (0.0,) * len(labels))
+            staging / "dict.tsv", Dictionary(tuple(_VARIANTS), labels, (0.0,) * len(labels))
         )
-        write_labels(folder / "labels.tsv", Corpus(tuple(s for home in homes for s in home)))
+        write_labels(staging / "labels.tsv", Corpus(tuple(s for home in homes for s in home)))
 
 
 def _noise(home: Generator, take: Generator, length: int) -> Floats:

@@ -11,18 +11,19 @@ from kcat import jobs
 from kcat.core.arrays import Floats
 from kcat.core.corpus import OTHERS, Corpus, Event, Recording, Span
 from kcat.core.errors import KcatError, some
-from kcat.corpora.folder import rewriting
+from kcat.corpora.folder import require_replaceable, rewriting
 from kcat.corpora.labelled import checked, read_labelled, seconds_of, times_of, unlabelled
 from kcat.corpora.mixer import Mixer, Mixing
 from kcat.corpora.spool import Spool
+from kcat.io.atomic import write_text
 from kcat.io.audio import read_audio, write_audio
-from kcat.io.source import files_of, read_source
+from kcat.io.source import read_source
 from kcat.io.tables import write_labels
 
 log = logging.getLogger(__name__)
 
-_FILES = r"mix\d+\.(wav|flac)|events\.tsv"
-_NOTE = "SIMULATED.md", "Made by `kcat mix`: clips scattered over a background, not real scenes.\n"
+_TABLE, _NOTE = "events.tsv", "SIMULATED.md"
+_NOTE_TEXT = "Made by `kcat mix`: clips scattered over a background, not real scenes.\n"
 _PEAK = 0.98
 _SHORTEST_BACKGROUND = 0.2  # seconds
 _LONGEST_ROOM = 10  # seconds
@@ -43,24 +44,24 @@ def make_mixtures(
     """Write `count` recordings and their `events.tsv`."""
     if source.is_dir() and folder.resolve().is_relative_to(source.resolve()):
         raise KcatError(f"{folder}: this is inside the source; give the mixtures their own folder")
+    suffix = "wav" if mixing.length < _LONGEST_WAV else "flac"
+    names = [f"mix{n + 1:0{len(str(count))}}.{suffix}" for n in range(count)]
+    require_replaceable(folder, "mixtures", [_TABLE, *names, _NOTE])
     corpus, durations, _ = read_labelled(source, skip_bad=skip_bad)
     clips = _clips(corpus, durations)
     backgrounds = _backgrounds(background, skip_bad) if background else _others(corpus, durations)
     responses = [_room(r.path, mixing.rate) for r in read_source(rooms).recordings] if rooms else []
-    inputs = [file for path in (source, background, rooms) if path for file in files_of(path)]
-    suffix = "wav" if mixing.length < _LONGEST_WAV else "flac"
-    paths = [folder / f"mix{n + 1:0{len(str(count))}}.{suffix}" for n in range(count)]
 
     # The spool is not in the system's temporary folder, as that is often memory.
-    with (
-        rewriting(folder, _FILES, inputs=inputs, note=_NOTE),
-        TemporaryDirectory(prefix=".", dir=folder) as spool,
-    ):
+    with rewriting(folder, "mixtures") as staging, TemporaryDirectory(dir=staging) as spool:
         mixer = Mixer(mixing, Spool(Path(spool), mixing.rate), clips, backgrounds, responses)
-        made = jobs.run(lambda n: _write(mixer, paths[n], [seed, n]), range(count), "Mixing")
+        made = jobs.run(
+            lambda n: _write(mixer, staging / names[n], [seed, n]), range(count), "Mixing"
+        )
         spans = tuple(span for events in made for span in events)
         mixed = Corpus(spans, timed=True, events=True)
-        write_labels(folder / "events.tsv", mixed)
+        write_labels(staging / _TABLE, mixed)
+        write_text(staging / _NOTE, _NOTE_TEXT)
     events = sum(span.label is not None for span in spans)
     log.info("%s: %d events in %d simulated recordings", folder, events, count)
     if absent := sorted(set(clips) - set(mixed.labels)):
@@ -74,7 +75,8 @@ def _write(mixer: Mixer, path: Path, seed: list[int]) -> list[Span]:
     gain = _PEAK / max(peak, _PEAK)
     write_audio(path, (block * gain for block in mixer.blocks(seed, [])), mixer.mixing.rate)
     if gain < 1:
-        log.info("%s: turned down by %.1f dB, so that it does not clip", path, -20 * np.log10(gain))
+        decibels = -20 * np.log10(gain)
+        log.info("%s: turned down by %.1f dB, so that it does not clip", path.name, decibels)
     spans = [Span(path.name, path.resolve(), e.label, e.onset, e.offset) for e in events]
     return spans or [Span(path.name, path.resolve())]
 

@@ -17,7 +17,7 @@ from kcat.core.corpus import Corpus, Span
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError
 from kcat.corpora.signals import amplitude, band, colouring, frequencies
-from kcat.corpora.synthetic import clip, synthesising
+from kcat.corpora.synthetic import clip, clip_name, synthesising
 from kcat.io.audio import write_audio
 from kcat.io.tables import write_dictionary, write_labels
 
@@ -60,22 +60,25 @@ def synthesise_scenes(
     if recordings < classes:
         raise KcatError(f"{recordings} recordings are too few for {classes} classes")
 
-    def record(number: int) -> Span:
+    def record(staging: Path, number: int) -> Span:
         take, index = divmod(number, classes)
-        span = clip(folder, SCENES[index][0], take + 1)
+        span = clip(staging, SCENES[index][0], take + 1)
         scene, place = default_rng([seed, index]), default_rng([seed, index, take + 1])
         blocks = _blocks(SCENES[index][1], scene, place, round(seconds * rate), rate)
         write_audio(span.path, blocks, rate)
         return span
 
-    with synthesising(folder, f"{recordings} recordings of {seconds:g} s in {classes} scenes"):
-        spans = jobs.run(record, range(recordings), "Synthesising")
+    what = f"{recordings} recordings of {seconds:g} s in {classes} scenes"
+    files = [clip_name(SCENES[n % classes][0], n // classes + 1) for n in range(recordings)]
+    files += ["dictionaries/metaclasses.tsv", "dictionaries/indoors.tsv"]
+    with synthesising(folder, what, files) as staging:
+        spans = jobs.run(lambda n: record(staging, n), range(recordings), "Synthesising")
         names, metaclasses = zip(*sorted(SCENES[:classes]), strict=True)
         indoors = tuple(m if m in ("outdoors", "vehicles") else "indoors" for m in metaclasses)
         for name, labels in (("metaclasses", metaclasses), ("indoors", indoors)):
             dictionary = Dictionary(names, labels, (0.0,) * classes)
-            write_dictionary(folder / "dictionaries" / f"{name}.tsv", dictionary)
-        write_labels(folder / "labels.tsv", Corpus(tuple(spans)))
+            write_dictionary(staging / "dictionaries" / f"{name}.tsv", dictionary)
+        write_labels(staging / "labels.tsv", Corpus(tuple(spans)))
 
 
 def _blocks(

@@ -22,7 +22,6 @@ from numpy.typing import NDArray
 
 from kcat.core.errors import KcatError
 from kcat.io.atomic import replacing
-from kcat.io.labels.beside import stem_of
 
 FORMAT_VERSION = 2
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
@@ -53,20 +52,15 @@ def is_hdf5(path: Path) -> bool:
         return path.suffix.lower() in (".h5", ".hdf5") or file.read(8) == _SIGNATURE
 
 
-def require_replaceable(path: Path) -> None:
-    """Refuse to put an HDF5 file in the place of a folder, or of a table or a track."""
-    if path.is_dir() or (path.exists() and stem_of(path.name) and not is_hdf5(path)):
-        raise KcatError(f"{path}: cannot write it: it exists and is no HDF5 file")
-
-
 @contextmanager
 def create(path: Path, kind: str) -> Iterator[h5py.File]:
     """A new kcat file, which takes its name only when whole."""
     # Through a Python file, a full disk is an OSError. HDF5's own driver can crash on closing.
+    # There is no chunk cache, as h5py ignores an error in flushing one.
     with (
         replacing(path) as partial,
         partial.open("w+b") as raw,
-        h5py.File(raw, "w", libver=("v110", "v110")) as file,
+        h5py.File(raw, "w", libver=("v110", "v110"), rdcc_nbytes=0) as file,
     ):
         file.attrs["kind"] = _fixed_length(kind)
         file.attrs["format_version"] = FORMAT_VERSION

@@ -1,8 +1,8 @@
-"""What an output was made from: for resuming a recipe, and for keeping inputs safe."""
+"""What an output was made from: for resuming a recipe."""
 
 import hashlib
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -23,22 +23,6 @@ class Provenance:
     inputs: list[Path]
     outputs: list[Path]
 
-    def protect_inputs(self) -> None:
-        """Refuse an output that is an input, or a file that an input table or folder names.
-
-        Nor is audio ever an output: there, a pattern such as `*.wav` gave one argument too many.
-        """
-        existing = [output for output in self.outputs if output.is_file()]
-        for output in existing:
-            from kcat.io.audio import is_audio
-
-            if any(file.exists() and output.samefile(file) for file in self._input_files):
-                raise KcatError(f"{output}: this is an input too, and would be overwritten")
-            if is_audio(output):
-                raise KcatError(f"{output}: this is audio, and would be overwritten")
-        if len({output.resolve() for output in self.outputs}) < len(self.outputs):
-            raise KcatError(f"{self.outputs[-1]}: named for two outputs")
-
     def is_current(self) -> bool:
         """Whether this very run made the outputs, and they are as it left them."""
         if not self.outputs or self.options.get("output", "") is None:  # results go to stdout
@@ -55,23 +39,37 @@ class Provenance:
 
     @property
     def _stamp(self) -> Path:
-        output = self.outputs[0].resolve()
-        return output.with_name(f".{output.name}.stamp")
+        return stamp_of(self.outputs[0])
 
     def _digests(self) -> str:
-        written = [file for path in self.outputs for file in sorted([path, *path.rglob("*")])]
-        return f"{self.digest}\n{_digest([f for f in written if not f.is_dir()])}\n"
+        # The headings tell this from a stamp of 0.1.0, which `upgrade` trusts as a receipt.
+        return f"run {self.digest}\noutputs {digest_of_outputs(self.outputs)}\n"
 
     @cached_property
     def digest(self) -> str:
         """Of kcat's own code, the command, its options and its input, as first asked for."""
         code = sorted(Path(__file__).parents[1].rglob("*.py"))
-        text = repr((self.command, sorted(self.options.items()), _digest(code + self._input_files)))
+        files = _digest(code + files_read(self.inputs))
+        text = repr((self.command, sorted(self.options.items()), files))
         return hashlib.sha256(text.encode()).hexdigest()
 
-    @cached_property
-    def _input_files(self) -> list[Path]:
-        return [file for path in self.inputs for file in _files_of(path)]
+
+def stamp_of(first_output: Path) -> Path:
+    target = first_output.resolve()
+    return target.with_name(f".{target.name}.stamp")
+
+
+def files_in(output: Path) -> list[Path]:
+    return [file for file in sorted([output, *output.rglob("*")]) if not file.is_dir()]
+
+
+def digest_of_outputs(outputs: Iterable[Path]) -> str:
+    return _digest([file for output in outputs for file in files_in(output)])
+
+
+def files_read(inputs: Iterable[Path]) -> list[Path]:
+    """The inputs, and the files that those among them that are tables or folders name."""
+    return [file for path in inputs for file in _files_of(path)]
 
 
 def _files_of(path: Path) -> Iterator[Path]:

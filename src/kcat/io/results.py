@@ -11,6 +11,7 @@ from kcat.io.atomic import text_output, write_text
 from kcat.io.audio import duration_of
 from kcat.io.labels import FORMATS, Writer
 from kcat.io.labels.layout import Layout
+from kcat.io.outputs import claim
 from kcat.io.tables import named_from
 
 _WRITERS = {name: format.write for name, format in FORMATS.items() if format.write}
@@ -78,16 +79,25 @@ def _write_tracks(path: Path | None, spans: Iterable[Span], layout: Layout, form
         return
     files: dict[Path, list[Span]] = {}
     for name, rows in recordings.items():
-        # The audio's own extension stays in the name, so that reading gives that name back.
-        below = Path(*(part for part in name.split("/") if part not in ("", ".", "..")))
-        file = path / f"{below}{FORMATS[format].ending}"
+        file = _track_of(path, name, format)
         if file in files:
             raise KcatError(f"{file}: would hold both {files[file][0].name} and {name}")
-        if file.exists() and file.parent.resolve() == rows[0].path.parent.resolve():
-            raise KcatError(f"{file}: this labels the input, and would be overwritten")
         files[file] = rows
+    claim(files, path)
     for file, rows in files.items():
         write_text(file, _text(_WRITERS[format], rows, layout))
+
+
+def claim_tracks(path: Path | None, corpus: Corpus, format: str) -> None:
+    """Refuse before work starts a folder in which these recordings' tracks may not be written."""
+    if path and path.is_dir() and FORMATS[format].track:
+        claim((_track_of(path, recording.name, format) for recording in corpus.recordings), path)
+
+
+def _track_of(folder: Path, name: str, format: str) -> Path:
+    # The audio's own extension stays in the name, so that reading gives that name back.
+    below = Path(*(part for part in name.split("/") if part not in ("", ".", "..")))
+    return folder / f"{below}{FORMATS[format].ending}"
 
 
 def _timed(span: Span) -> Span:

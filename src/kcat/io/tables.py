@@ -20,10 +20,10 @@ _LABEL = ("label", "semanticclass", "class")
 _MINIMUM = ("minduration", "minimumduration")
 
 
-def write_labels(path: Path, corpus: Corpus) -> None:
-    """A label table that finds the audio from where it lies."""
+def write_labels(path: Path, corpus: Corpus, *, read_at: Path | None = None) -> None:
+    """A label table that finds the audio from where it lies, or from where it will be moved to."""
     with text_output(path) as file:
-        write_tsv(file, named_from(path, corpus).spans, Layout.of(corpus))
+        write_tsv(file, named_from(read_at or path, corpus).spans, Layout.of(corpus))
 
 
 def named_from(table: Path, corpus: Corpus) -> Corpus:

@@ -9,10 +9,9 @@ from kcat.core import limits
 from kcat.core.corpus import OTHERS, Corpus, merge_overlaps
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError, some
-from kcat.corpora.folder import rewriting
+from kcat.corpora.folder import require_replaceable, rewriting
 from kcat.data.examples import seeded
 from kcat.data.source import FeatureSource
-from kcat.io.source import files_of
 from kcat.io.tables import write_dictionary, write_labels
 from kcat.workflows.clusters import Choice, cluster, summaries
 
@@ -58,15 +57,18 @@ def split_classes(
     return corpus.with_spans([*spans, *rest]), dictionary
 
 
-def write_variants(folder: Path, corpus: Corpus, dictionary: Dictionary, *, source: Path) -> None:
-    """Both tables, or neither."""
+def require_folder(folder: Path, source: Path) -> None:
+    """Refuse a folder that cannot take the tables, before they are worked out."""
     if folder.resolve() == source.resolve():
-        raise KcatError(
-            f"{folder}: this is the source itself; give the tables their indices folder"
-        )
-    with rewriting(folder, r"(train|dict)\.tsv", inputs=files_of(source)):
-        write_labels(folder / "train.tsv", corpus)
-        write_dictionary(folder / "dict.tsv", dictionary)
+        raise KcatError(f"{folder}: this is the source itself; give the tables their own folder")
+    require_replaceable(folder, "variants", ["train.tsv", "dict.tsv"])
+
+
+def write_variants(folder: Path, corpus: Corpus, dictionary: Dictionary) -> None:
+    """Both tables, or neither."""
+    with rewriting(folder, "variants") as staging:
+        write_labels(staging / "train.tsv", corpus, read_at=folder / "train.tsv")
+        write_dictionary(staging / "dict.tsv", dictionary)
 
 
 def require_classes(corpus: Corpus) -> None:

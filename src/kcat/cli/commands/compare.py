@@ -8,7 +8,9 @@ from kcat.cli.options import DictFile, Output, Seed
 from kcat.cli.scoring import SCORING, Format, Formats, Hypotheses, Reference
 
 
-@command(reads=["reference", "hypotheses", "dictionary"], writes=["output"], scoring=SCORING)
+@command(
+    reads=["reference", "hypotheses", "dictionary"], writes={"output": "report"}, scoring=SCORING
+)
 def compare(
     reference: Reference,
     hypotheses: Hypotheses,

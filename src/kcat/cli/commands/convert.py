@@ -2,7 +2,7 @@ from kcat.cli.command import command
 from kcat.cli.options import Output, ResultFormat, Source
 
 
-@command(reads=["source"], writes=["output"])
+@command(reads=["source"], writes={"output": "labels"})
 def convert(source: Source, format: ResultFormat = None, output: Output = None) -> None:
     """Write labels or results in another format.
 

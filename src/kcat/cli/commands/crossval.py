@@ -10,7 +10,7 @@ from kcat.cli.options import Continuous, DictFile, Output, Seed, SkipBad, Source
 
 @command(
     reads=["source", "dictionary"],
-    writes=["output", "reference"],
+    writes={"output": "results", "reference": "reference"},
     parallel=True,
     protocol=groups.PROTOCOL,
     settings=groups.TRAINING,
@@ -41,6 +41,7 @@ def crossval(
     Example: kcat crossval sounds/ --system gmm-base --folds 5 -o gmm-base.tsv
     """
     from kcat.core.errors import KcatError
+    from kcat.io.outputs import claim
     from kcat.io.results import write_results
     from kcat.io.tables import write_labels
     from kcat.workflows.crossval import Protocol, cross_validate
@@ -54,7 +55,9 @@ def crossval(
     if len(plan.test_seconds) > 1:
         if output is None or output.is_file():
             raise KcatError("several --test-seconds give a file each; name a folder with -o")
-        outputs = [output / f"{training.system.name}@{s:g}.tsv" for s in plan.test_seconds]
+        files = [output / f"{training.system.name}@{s:g}.tsv" for s in plan.test_seconds]
+        claim(files, output)
+        outputs = [*files]
     with training.features(source, beside=output) as features:
         tested, found = cross_validate(training, features, plan)
     for path, hypothesis in zip(outputs, found, strict=True):

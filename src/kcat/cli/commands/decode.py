@@ -20,7 +20,7 @@ from kcat.cli.options import (
 
 @command(
     reads=["model", "inputs", "labels", "grammar"],
-    writes=["output", "scores"],
+    writes={"output": "results", "scores": "scores"},
     parallel=True,
     decoding=groups.DECODING,
     encoding=groups.ENCODER,
@@ -59,7 +59,7 @@ def decode(
     from kcat.decode.clips import Classifier
     from kcat.decode.events import Decoder
     from kcat.decode.options import decoding_from
-    from kcat.io.results import format_for, write_results
+    from kcat.io.results import claim_tracks, format_for, write_results
 
     if decoding and not continuous:
         raise KcatError(f"--{next(iter(decoding)).replace('_', '-')} needs --continuous")
@@ -68,6 +68,7 @@ def decode(
     format = format_for(output, format)
     loaded = model_from(model, channel, **encoding)
     source = FeatureSource.open(inputs, loaded.front_end, labels=labels, skip_bad=skip_bad)
+    claim_tracks(output, source.corpus, format)
     if continuous:
         events = Decoder(loaded, decoding_from(**decoding, variants=variants)).decode(
             source, scores

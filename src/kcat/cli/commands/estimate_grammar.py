@@ -7,7 +7,7 @@ from kcat.cli.command import command
 from kcat.cli.options import DictFile, Labels
 
 
-@command(reads=["labels", "dictionary"], writes=["grammar"])
+@command(reads=["labels", "dictionary"], writes={"grammar": "grammar"})
 def estimate_grammar(
     labels: Labels,
     grammar: Annotated[Path, typer.Argument(metavar="GRAMMAR", help="The table to write.")],
@@ -25,15 +25,10 @@ def estimate_grammar(
     """
     from kcat.cli.inputs import dictionary_from
     from kcat.core.corpus import merge_overlaps
-    from kcat.core.errors import KcatError
     from kcat.core.grammar import Grammar
-    from kcat.io.folder import try_listing
     from kcat.io.grammar import write_grammar
-    from kcat.io.labels.listing import Listing
     from kcat.io.source import read_source
 
-    if grammar.is_file() and isinstance(old := try_listing(grammar), Listing) and old.lines:
-        raise KcatError(f"{grammar}: this holds labels, and would be overwritten")
     corpus = read_source(labels)
     if classes := dictionary_from(dictionary):
         corpus = classes.merge(corpus)

@@ -10,7 +10,7 @@ from kcat.cli.options import Context, Feats, PickedLabels, Seed
 
 @command(
     reads=["feats", "labels"],
-    writes=["transform"],
+    writes={"transform": "transform"},
     settings={**groups.SCENES, **groups.PROJECTION, **groups.ICA},
 )
 def estimate_ica(

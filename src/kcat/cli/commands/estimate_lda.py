@@ -9,7 +9,9 @@ from kcat.cli.options import Context, Feats, PickedLabels
 
 
 @command(
-    reads=["feats", "labels"], writes=["transform"], settings={**groups.SCENES, **groups.PROJECTION}
+    reads=["feats", "labels"],
+    writes={"transform": "transform"},
+    settings={**groups.SCENES, **groups.PROJECTION},
 )
 def estimate_lda(
     feats: Feats,

@@ -7,7 +7,7 @@ from kcat.cli.command import command
 from kcat.cli.options import Feats, SkipBad, Source
 
 
-@command(reads=["source"], writes=["feats"], parallel=True, front_end=groups.FRONT_END)
+@command(reads=["source"], writes={"feats": "features"}, parallel=True, front_end=groups.FRONT_END)
 def extract_feats(
     source: Source,
     feats: Feats,

@@ -29,7 +29,8 @@ def fetch(
     """
     from kcat.core.errors import unknown
     from kcat.corpora.fetch import URL, fetch_kitchen20
+    from kcat.io.atomic import write_text
 
     if name != "kitchen20":
         raise unknown("corpus", name, ["kitchen20"])
-    print(fetch_kitchen20(folder, url=url or URL))
+    write_text(None, f"{fetch_kitchen20(folder, url=url or URL)}\n")

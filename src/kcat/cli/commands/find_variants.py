@@ -7,7 +7,7 @@ from kcat.cli.command import command
 from kcat.cli.options import Channel, Seed, SkipBad, Source
 
 
-@command(reads=["source"], writes=["folder"], parallel=True)
+@command(reads=["source"], writes={"folder": "variants"}, parallel=True)
 def find_variants(
     source: Source,
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder for the tables.")],
@@ -37,15 +37,22 @@ def find_variants(
     from collections import Counter
 
     from kcat.data.extract import archived
+    from kcat.io.atomic import write_text
     from kcat.report.table import Table, render
     from kcat.workflows.segments import log_mel_features
-    from kcat.workflows.variants import require_classes, split_classes, write_variants
+    from kcat.workflows.variants import (
+        require_classes,
+        require_folder,
+        split_classes,
+        write_variants,
+    )
 
+    require_folder(folder, source)
     features = log_mel_features([source], channel=channel, skip_bad=skip_bad)
     require_classes(features.corpus)
     with archived(features, folder) as stored:
         corpus, classes = split_classes(stored, variants=clusters, least=min_examples, seed=seed)
-    write_variants(folder, corpus, classes, source=source)
+    write_variants(folder, corpus, classes)
     sizes = Counter(span.label for span in corpus.spans)
     rows = [(name, classes.label_of(name), str(sizes[name])) for name in classes.variants]
-    print(render([Table(("variant", "label", "examples"), rows)]), end="")
+    write_text(None, render([Table(("variant", "label", "examples"), rows)]))

@@ -7,7 +7,7 @@ from kcat.cli.command import command
 from kcat.cli.options import Output
 
 
-@command(reads=["files"], writes=["output"])
+@command(reads=["files"], writes={"output": "report"})
 def info(
     files: Annotated[
         list[Path],

@@ -10,7 +10,7 @@ from kcat.cli.options import DictFile, Feats, Labels, Seed
 
 @command(
     reads=["feats", "labels", "transform", "dictionary"],
-    writes=["init"],
+    writes={"init": "model"},
     parallel=True,
     settings={**groups.SCENES, **groups.MIXTURES},
 )

@@ -9,7 +9,7 @@ from kcat.cli.options import DictFile, Feats, FiltersFile, PickedLabels, Seed
 
 @command(
     reads=["feats", "labels", "dictionary"],
-    writes=["filters"],
+    writes={"filters": "filters"},
     parallel=True,
     settings=groups.SCENES,
 )

@@ -13,7 +13,7 @@ def _or_the_sources_own(context: typer.Context, given: Path | None) -> Path | No
     return given or (inside if inside.is_file() else None)
 
 
-@command(reads=["source", "dictionary"], writes=["db"])
+@command(reads=["source", "dictionary"], writes={"db": "database"})
 def make_db(
     source: Source,
     db: Annotated[Path, typer.Argument(metavar="DB", help="The folder for the tables.")],
@@ -55,6 +55,7 @@ def make_db(
     Example: kcat make-db sounds/ db --folds 5
     """
     from kcat.corpora.database import make_database
+    from kcat.io.atomic import write_text
     from kcat.report.classes import class_tables
     from kcat.report.table import render
 
@@ -68,4 +69,4 @@ def make_db(
         skip_bad=skip_bad,
         seed=seed,
     )
-    print(render(class_tables(made.corpus, made.durations, tested=made.tested)), end="")
+    write_text(None, render(class_tables(made.corpus, made.durations, tested=made.tested)))

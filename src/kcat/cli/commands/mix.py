@@ -8,7 +8,7 @@ from kcat.cli.options import Seed, SkipBad, Source
 from kcat.core import limits
 
 
-@command(reads=["source", "background", "rooms"], writes=["folder"], parallel=True)
+@command(reads=["source", "background", "rooms"], writes={"folder": "mixtures"}, parallel=True)
 def mix(
     source: Source,
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder for the mixtures.")],

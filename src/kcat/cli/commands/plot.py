@@ -26,7 +26,7 @@ Picture: TypeAlias = Annotated[
 
 
 @plot.command()
-@command(reads=["reference", "hypothesis", "dictionary"], writes=["output"])
+@command(reads=["reference", "hypothesis", "dictionary"], writes={"output": "figure"})
 def confusion(
     reference: Reference,
     hypothesis: Hypothesis,
@@ -50,7 +50,9 @@ def confusion(
 
 
 @plot.command()
-@command(reads=["audio", "reference", "hypotheses", "scores", "dictionary"], writes=["output"])
+@command(
+    reads=["audio", "reference", "hypotheses", "scores", "dictionary"], writes={"output": "figure"}
+)
 def timeline(
     audio: Annotated[Path, typer.Argument(metavar="AUDIO", help="One recording, of any length.")],
     output: Picture,
@@ -97,7 +99,7 @@ def timeline(
 @plot.command()
 @command(
     reads=["model", "reference", "grammar"],
-    writes=["output"],
+    writes={"output": "figure"},
     parallel=True,
     matching=MATCHING,
     encoding=groups.ENCODER,
@@ -133,7 +135,7 @@ def sensitivity(
 
 
 @plot.command()
-@command(reads=["file"], writes=["output"])
+@command(reads=["file"], writes={"output": "figure"})
 def filters(
     file: Annotated[
         Path,
@@ -154,7 +156,7 @@ def filters(
 
 
 @plot.command()
-@command(reads=["reference", "hypotheses", "dictionary"], writes=["output"])
+@command(reads=["reference", "hypotheses", "dictionary"], writes={"output": "figure"})
 def bars(
     reference: Reference,
     hypotheses: Hypotheses,
@@ -174,7 +176,7 @@ def bars(
 
 
 @plot.command()
-@command(reads=["reference", "hypotheses", "dictionary"], writes=["output"])
+@command(reads=["reference", "hypotheses", "dictionary"], writes={"output": "figure"})
 def lengths(
     reference: Reference,
     hypotheses: Hypotheses,

@@ -13,7 +13,7 @@ _EVENTS, _SUSPECTS = "Recordings as well as clips", "Training clips that may be 
 
 @command(
     reads=["reference", "hypotheses", "dictionary", "event_ref", "event_hyp", "suspects", "train"],
-    writes=["output"],
+    writes={"output": "page"},
     scoring=SCORING,
 )
 def report(

@@ -8,7 +8,9 @@ from kcat.cli.options import DictFile, Output, Seed
 from kcat.cli.scoring import SCORING, Hypothesis, Reference
 
 
-@command(reads=["reference", "hypothesis", "dictionary"], writes=["output"], scoring=SCORING)
+@command(
+    reads=["reference", "hypothesis", "dictionary"], writes={"output": "report"}, scoring=SCORING
+)
 def score(
     reference: Reference,
     hypothesis: Hypothesis,

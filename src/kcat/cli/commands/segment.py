@@ -6,7 +6,7 @@ from kcat.cli.command import command
 from kcat.cli.options import Channel, Inputs, Output, ResultFormat, Seed, SkipBad
 
 
-@command(reads=["inputs"], writes=["output"], parallel=True)
+@command(reads=["inputs"], writes={"output": "segments"}, parallel=True)
 def segment(
     inputs: Inputs,
     method: Annotated[
@@ -66,13 +66,14 @@ def segment(
     Example: kcat segment recordings/ --cluster -o segments.tsv
     """
     from kcat.data.extract import archived
-    from kcat.io.results import format_for, write_corpus
+    from kcat.io.results import claim_tracks, format_for, write_corpus
     from kcat.segment.segmenter import Segmenter
     from kcat.workflows.segments import cluster_segments, find_segments, log_mel_features
 
     format = format_for(output, format)
     segmenter = Segmenter(method.lower(), threshold, scale, min_gap, min_duration)
     features = log_mel_features(inputs, channel=channel, skip_bad=skip_bad)
+    claim_tracks(output, features.corpus, format)
     if cluster or clusters:
         with archived(features, output) as stored:
             segments = find_segments(stored, segmenter)

@@ -15,7 +15,9 @@ class Correction(StrEnum):
     bonferroni = "bonferroni"
 
 
-@command(reads=["reference", "hypotheses", "dictionary"], writes=["output"], scoring=SCORING)
+@command(
+    reads=["reference", "hypotheses", "dictionary"], writes={"output": "report"}, scoring=SCORING
+)
 def sigtest(
     reference: Reference,
     hypotheses: Hypotheses,

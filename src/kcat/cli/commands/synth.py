@@ -28,7 +28,7 @@ def _of_scenes(
     )
 
 
-@command(writes=["folder"], parallel=True)
+@command(writes={"folder": "synthetic"}, parallel=True)
 def synth(
     kind: Annotated[Kind, typer.Argument(metavar="kitchen|scenes", help="What to make.")],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder for the corpus.")],

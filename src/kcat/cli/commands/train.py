@@ -5,7 +5,7 @@ from kcat.cli.options import DictFile, HeldOut, ModelFile, Seed, SkipBad, Source
 
 @command(
     reads=["source", "dictionary"],
-    writes=["model", "held_out"],
+    writes={"model": "model", "held_out": "results"},
     parallel=True,
     settings=groups.TRAINING,
     front_end=groups.FRONT_END,

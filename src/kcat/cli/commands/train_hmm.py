@@ -10,7 +10,7 @@ from kcat.cli.options import DictFile, Feats, Labels, ModelFile, Seed
 
 @command(
     reads=["feats", "labels", "init", "dictionary"],
-    writes=["model", "log"],
+    writes={"model": "model", "log": "report"},
     parallel=True,
     settings=groups.ROUNDS,
 )

@@ -5,7 +5,7 @@ from kcat.cli.options import DictFile, Feats, FiltersFile, HeldOut, Labels, Mode
 
 @command(
     reads=["feats", "labels", "filters", "dictionary"],
-    writes=["model", "held_out"],
+    writes={"model": "model", "held_out": "results"},
     parallel=True,
     encoding=groups.ENCODER,
 )
