@@ -6,6 +6,7 @@ import h5py
 import numpy as np
 import pytest
 import toy
+from audio_files import encode
 
 TRAIN = "out.h5 --system gmm-base"
 CASES = {
@@ -126,15 +127,14 @@ def test_the_cause_is_named_and_nothing_is_written(kcat, folder, monkeypatch, co
 
 @pytest.fixture
 def spoiled(toy_clips, tmp_path, monkeypatch):
-    """Four bad files among the clips. The FLAC's damage shows only when it is decoded."""
+    """Four bad files among the clips. The Matroska file's NaN shows only when it is decoded."""
     monkeypatch.chdir(tmp_path)
     clips = shutil.copytree(toy_clips, tmp_path / "clips")
     (clips / "beep/empty.wav").touch()
-    (clips / "hum/cut.wav").write_bytes((clips / "hum/hum0.wav").read_bytes()[:999])
+    (clips / "hum/cut.wav").write_bytes((clips / "hum/hum0.wav").read_bytes()[:30])
     toy.write(clips / "hum/nan.wav", np.array([0, np.nan, 0]), subtype="FLOAT")
-    flac = toy.write(clips / "hiss/holed.flac", toy.clip("hiss", 0, 5))
-    flac.write_bytes(flac.read_bytes()[:30_000] + bytes(9000) + flac.read_bytes()[39_000:])
-    return "empty.wav", "cut.wav", "nan.wav", "holed.flac"
+    encode(clips / "hiss/nan.mka", "pcm_f32le", samples=np.full(9600, np.nan, np.float32))
+    return "empty.wav", "cut.wav", "nan.wav", "nan.mka"
 
 
 def test_bad_files_are_listed_at_once(kcat, spoiled, tmp_path):
@@ -142,7 +142,7 @@ def test_bad_files_are_listed_at_once(kcat, spoiled, tmp_path):
     assert all(name in said for name in (*spoiled[:3], "--skip-bad"))
     for name in spoiled[:3]:
         next(tmp_path.rglob(name)).unlink()
-    assert "holed.flac" in kcat("extract-feats", "clips", "f.h5", fails=True).stderr
+    assert "nan.mka" in kcat("extract-feats", "clips", "f.h5", fails=True).stderr
     assert [path.name for path in tmp_path.iterdir()] == ["clips"]
 
 
@@ -160,7 +160,7 @@ def test_skip_bad_equals_clean_data_through_every_stage(kcat, spoiled, toy_clips
         np.testing.assert_equal(toy.contents(model), toy.contents(toy_model()))
     expected = kcat("decode", "m.h5", toy_clips).stdout
     result = kcat("decode", "m.h5", "clips", "--skip-bad", "--scores", "s.h5")
-    assert (result.stdout, result.stderr.count("holed.flac")) == (expected, 1)
+    assert (result.stdout, result.stderr.count("nan.mka")) == (expected, 1)
     assert kcat("decode", "m.h5", "f.h5", "--labels", "clips").stdout == expected
     crossval = "crossval", "--system", "knn-bands", "--rate", toy.RATE
     assert kcat(*crossval, "clips", "--skip-bad").stdout == kcat(*crossval, toy_clips).stdout

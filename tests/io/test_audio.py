@@ -9,33 +9,10 @@ import av
 import numpy as np
 import pytest
 import soundfile
+from audio_files import CLICK, NOISE, RATE, SOUND, click_at, encode, refused, write
 
 from kcat.core.errors import BadAudio, KcatError
 from kcat.io.audio import AudioInfo, is_audio, probe, read_audio, read_blocks, write_audio
-
-RATE = 48_000
-TIME = np.arange(2 * RATE) / RATE
-CLICK = 0.7 * np.sinc(3000 * (TIME - 1.5))
-NOISE = np.random.default_rng(0).uniform(-0.5, 0.5, (len(TIME), 3))
-SOUND = (CLICK + 0.02 * NOISE[:, 0]).astype(np.float32)
-
-
-def encode(path, codec, *, samples=SOUND, rate=RATE, pause=0, **options):
-    """`pause` leaves so many samples out of the time stamps after the first second."""
-    with av.open(str(path), "w", options=options) as container:
-        track = container.add_stream(codec, rate=rate, layout="mono")
-        for start in range(0, len(samples), 960):
-            frame = av.AudioFrame.from_ndarray(samples[None, start : start + 960], "flt", "mono")
-            frame.sample_rate, frame.pts = rate, start + pause * (start >= rate)
-            container.mux(track.encode(frame))
-        container.mux(track.encode(None))
-    return path
-
-
-def write(path, samples=SOUND, rate=RATE, **options):
-    soundfile.write(path, samples, rate, **options)
-    return path
-
 
 WRITERS = {
     "a.wav": write,
@@ -54,6 +31,10 @@ WRITERS = {
     "a.3gp": lambda path: encode(path, "aac"),
     "a.mp4": lambda path: encode(path, "aac", movflags="faststart"),
     "a.webm": lambda path: encode(path, "libopus"),
+    "a.caf": write,
+    "a.voc": write,
+    "a.wv": lambda path: encode(path, "wavpack"),
+    "a.tta": lambda path: encode(path, "tta"),
 }
 
 
@@ -62,32 +43,40 @@ def encoded(request, tmp_path_factory):
     return WRITERS[request.param](tmp_path_factory.mktemp("audio") / request.param)
 
 
-def click_at(samples):
-    """The click's sample, by a matched filter: the largest sample moves with the noise."""
-    return np.correlate(samples, CLICK[71_900:72_101], "same").argmax()
-
-
-def refused(path, cause):
-    for read in (probe, lambda path: read_audio(path, rate=RATE)):
-        with pytest.raises(BadAudio, match=cause) as error:
-            read(path)
-        assert str(error.value).startswith(f"{path}: ")
-
-
-def test_every_format_keeps_time_under_any_name(encoded, tmp_path):
+def test_every_format_keeps_time_under_any_name(encoded, tmp_path, warnings):
     path = shutil.copy(encoded, tmp_path / "Küche 台所 %d:1.WAV")
     samples = read_audio(path, rate=RATE)
     assert samples.dtype == np.float32
     assert click_at(samples) == 1.5 * RATE
     assert len(samples) / RATE == pytest.approx(2, abs=0.025)
     assert probe(path) == AudioInfo(RATE, 1, pytest.approx(2, abs=0.025))
+    assert is_audio(encoded) and not warnings
 
 
-def test_every_truncated_format_is_named_quietly(encoded, tmp_path, capfd):
-    data = encoded.read_bytes()
-    (tmp_path / "cut").write_bytes(data[: len(data) * 7 // 10])
-    refused(tmp_path / "cut", "truncated")
+def test_every_cut_format_is_read_up_to_the_cut(encoded, tmp_path, capfd, warnings):
+    data, path = encoded.read_bytes(), tmp_path / "cut"
+    path.write_bytes(data[: len(data) * 8 // 10])
+    if encoded.name in ("a.m4a", "a.3gp"):  # their index is at the end
+        refused(path, "truncated")
+    else:
+        samples = read_audio(path, rate=RATE)
+        assert 0.8 < len(samples) / RATE < 1.8
+        assert probe(path).duration == pytest.approx(len(samples) / RATE, abs=0.025)
+        expected = read_audio(encoded, rate=RATE)[: len(samples) - 2000]
+        np.testing.assert_allclose(samples[:-2000], expected, atol=1e-4)
+        assert len(warnings) == 1 and warnings[0].startswith(f"{path}: ")
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize(
+    "name, codec", [("a.wma", "wmav2"), ("a.ac3", "ac3"), ("a.mp2", "mp2"), ("a.mts", "aac")]
+)
+def test_formats_that_do_not_state_their_delay(tmp_path, name, codec, warnings):
+    path = encode(tmp_path / name, codec, bit_rate=64_000)
+    samples = read_audio(path, rate=RATE)
+    assert click_at(samples) / RATE == pytest.approx(1.5, abs=0.05)
+    assert probe(path).duration == pytest.approx(len(samples) / RATE, abs=0.001)
+    assert is_audio(path) and not warnings
 
 
 @pytest.mark.parametrize("kind", ["WAV", "WAVEX", "RF64"])
@@ -108,17 +97,6 @@ def test_wav_saved_from_a_pipe_is_whole(tmp_path, size):
     assert len(read_audio(path, rate=RATE)) == 2 * RATE
 
 
-def test_tags_after_a_wav_are_not_audio_but_more_audio_is_reported(tmp_path, warnings):
-    path = write(tmp_path / "a.wav")
-    data, tags = path.read_bytes(), b"LIST" + struct.pack("<I", 400) + b"x" * 400
-    for rest, count in ((tags, 0), (bytes(400), 0), (data, 1)):
-        path.write_bytes(data + rest)
-        assert len(read_audio(path, rate=RATE)) == 2 * RATE
-        assert len(warnings) == count
-    path.write_bytes(data[:40] + bytes(4) + tags)
-    refused(path, "no audio")
-
-
 @pytest.mark.parametrize(
     "name, codec, options", [("a.aac", "aac", {}), ("a.mp3", "libmp3lame", {"write_xing": "0"})]
 )
@@ -130,11 +108,14 @@ def test_streams_with_no_length_are_read_to_their_end(tmp_path, name, codec, opt
     assert probe(path).duration == pytest.approx(len(samples) / RATE, abs=0.025)
 
 
-def test_flac_with_no_length(tmp_path):
+def test_flac_with_no_length(tmp_path, warnings):
     data = bytearray(write(tmp_path / "a.flac").read_bytes())
     data[22:26] = bytes(4)
     (tmp_path / "a.flac").write_bytes(data)
-    assert probe(tmp_path / "a.flac").duration == 2
+    assert (probe(tmp_path / "a.flac").duration, warnings) == (2, [])
+    (tmp_path / "a.flac").write_bytes(data[:-100])  # as a recorder leaves it that dies
+    assert probe(tmp_path / "a.flac").duration == len(SOUND) // 4096 * 4096 / RATE
+    assert len(warnings) == 1
 
 
 @pytest.mark.skipif(not shutil.which("sox"), reason="no sox")
@@ -175,11 +156,12 @@ def test_bad_files_are_named_with_the_cause(tmp_path, capfd):
     header = write(tmp_path / "none.wav", SOUND[:0]).read_bytes()
     refused(tmp_path / "none.wav", "no audio")
     refused(write(tmp_path / "fast.wav", rate=1_000_000), "limit is 768,000")
+    refused(write(tmp_path / "slow.wav", rate=1), "1 Hz; the lowest is 1,000")
     for data, cause in {
         b"": "empty",
         b"some text\n" * 99: "no audio format",
-        header[:30]: "header is truncated",
-        header[:24] + bytes(4) + header[28:] + bytes(8): "0 Hz",
+        header[:30]: "truncated",
+        header[:24] + bytes(4) + header[28:]: "0 Hz",
     }.items():
         (tmp_path / "bad.mp3").write_bytes(data)
         refused(tmp_path / "bad.mp3", cause)
@@ -233,12 +215,12 @@ def test_rate_width_and_layout_do_not_change_the_sound(tmp_path):
 
 
 def test_memory_is_bounded_even_when_upsampling(tmp_path):
-    path = write(tmp_path / "a.wav", rate=500)
+    path = write(tmp_path / "a.wav", rate=1000)
     tracemalloc.start()
     length = sum(map(len, read_blocks(path, rate=RATE)))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert length == len(SOUND) * RATE // 500
+    assert length == len(SOUND) * RATE // 1000
     assert peak < length  # a quarter of its bytes
 
 

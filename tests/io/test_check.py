@@ -11,7 +11,7 @@ from kcat.io.check import check_audio, fit_spans
 def corpus(tmp_path):
     soundfile.write(tmp_path / "good.wav", np.zeros(8000), 8000)
     soundfile.write(tmp_path / "nan.wav", np.full(80, np.nan), 8000, subtype="FLOAT")
-    (tmp_path / "cut.wav").write_bytes((tmp_path / "good.wav").read_bytes()[:999])
+    (tmp_path / "cut.wav").write_bytes((tmp_path / "good.wav").read_bytes()[:30])
     names = ["cut.wav", "good.wav", "missing.wav", "nan.wav"]
     return Corpus(tuple(Span(name, tmp_path / name, "dog", 0.5, 1.004) for name in names))
 

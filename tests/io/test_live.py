@@ -62,10 +62,10 @@ def test_wav_equals_libsndfile(hear, subtype):
     np.testing.assert_array_equal(everything(hear(data, channel=1)), expected)
 
 
-@pytest.mark.parametrize("size", [0, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFF])
+@pytest.mark.parametrize("size", [0x7FFFFFFF, 0x80000000, 0xFFFFFFFF])
 def test_a_stream_may_outlast_its_placeholder(size):
     parsed = wav.read_header(io.BytesIO(header(size)[12:]).read)
-    assert parsed == wav.Header(wav.PCM, 1, 8000, 2, size=None)
+    assert (parsed, parsed.size) == (wav.Header(wav.PCM, 1, 8000, 2), None)
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,12 @@ def test_a_true_length_is_honoured_and_a_wrong_one_reported(hear, warnings):
     assert not warnings
     everything(hear(encoded()[:999]))
     everything(hear(encoded() * 2))
-    assert "ended before" in warnings[0] and "goes on past" in warnings[1]
+    assert "holds 11%" in warnings[0] and "joined" in warnings[1]
+
+
+def test_audio_past_the_stated_length_is_heard(hear, warnings):
+    np.testing.assert_array_equal(everything(hear(header(1000) + SAMPLES.tobytes())), SOUND)
+    assert len(warnings) == 1 and "goes on past" in warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ class KcatError(Exception):
 
 
 class BadAudio(KcatError):
-    """An audio file that is missing, unreadable, empty, truncated or not finite."""
+    """An audio file that is missing, unreadable, empty, past a limit or not finite."""
 
 
 class CannotWrite(KcatError):

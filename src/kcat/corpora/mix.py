@@ -16,7 +16,7 @@ from kcat.corpora.labelled import checked, read_labelled, seconds_of, times_of, 
 from kcat.corpora.mixer import Mixer, Mixing
 from kcat.corpora.spool import Spool
 from kcat.io.atomic import write_text
-from kcat.io.audio import read_audio, write_audio
+from kcat.io.audio import read_audio, version_of, write_audio
 from kcat.io.source import read_source
 from kcat.io.tables import write_labels
 
@@ -50,11 +50,13 @@ def make_mixtures(
     corpus, durations, _ = read_labelled(source, skip_bad=skip_bad)
     clips = _clips(corpus, durations)
     backgrounds = _backgrounds(background, skip_bad) if background else _others(corpus, durations)
+    versions = {span.path: version_of(span.path) for span in (*corpus.spans, *backgrounds)}
     responses = [_room(r.path, mixing.rate) for r in read_source(rooms).recordings] if rooms else []
 
     # The spool is not in the system's temporary folder, as that is often memory.
     with rewriting(folder, "mixtures") as staging, TemporaryDirectory(dir=staging) as spool:
-        mixer = Mixer(mixing, Spool(Path(spool), mixing.rate), clips, backgrounds, responses)
+        spooled = Spool(Path(spool), mixing.rate, versions)
+        mixer = Mixer(mixing, spooled, clips, backgrounds, responses)
         made = jobs.run(
             lambda n: _write(mixer, staging / names[n], [seed, n]), range(count), "Mixing"
         )

@@ -12,7 +12,7 @@ from kcat.core.arrays import Floats
 from kcat.core.corpus import Span
 from kcat.corpora.signals import rms
 from kcat.io.atomic import replacing
-from kcat.io.audio import read_blocks
+from kcat.io.audio import Version, read_blocks
 
 _BLOCK = 2**20
 
@@ -23,6 +23,8 @@ class Spool:
 
     folder: Path
     rate: int
+    versions: dict[Path, Version | None]
+    """Of the recordings, when they were checked."""
     _levels: dict[Span, float] = field(default_factory=dict)
 
     def length(self, span: Span) -> int:
@@ -52,6 +54,6 @@ class Spool:
         raw = self.folder / hashlib.sha256(os.fsencode(path)).hexdigest()
         if not raw.exists():
             with replacing(raw) as partial, partial.open("wb") as file:
-                for block in read_blocks(path, rate=self.rate):
+                for block in read_blocks(path, rate=self.rate, version=self.versions.get(path)):
                     file.write(block.tobytes())
         return raw

@@ -1,8 +1,9 @@
 """The frames of a corpus, from its audio or from an archive, handed out to jobs."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -17,7 +18,7 @@ from kcat.core.stream import through
 from kcat.features import catalogue
 from kcat.io import hdf5
 from kcat.io.archive import Archive
-from kcat.io.audio import read_blocks
+from kcat.io.audio import Version, read_blocks, version_of
 from kcat.io.check import bad_files, check_audio, fit_spans
 from kcat.io.source import read_source
 
@@ -36,8 +37,15 @@ class RecordingFrames(NamedTuple):
     """Recordings of one batch are handled one after another, by the same process."""
 
 
-def _read_file(recording: Recording, front_end: FrontEnd) -> Iterator[Floats]:
-    return read_blocks(recording.path, rate=front_end.rate, channel=front_end.channel)
+def _read_file(
+    recording: Recording,
+    front_end: FrontEnd,
+    versions: Mapping[Path, Version | None] | None = None,
+) -> Iterator[Floats]:
+    version = (versions or {}).get(recording.path)
+    return read_blocks(
+        recording.path, rate=front_end.rate, channel=front_end.channel, version=version
+    )
 
 
 @dataclass
@@ -82,8 +90,11 @@ class FeatureSource:
     def of_audio(
         cls, corpus: Corpus, front_end: FrontEnd, *, skip_bad: bool = False
     ) -> "FeatureSource":
+        read = partial(_read_file, versions={r.path: version_of(r.path) for r in corpus.recordings})
         good, durations, faults = check_audio(_filled(corpus), skip_bad=skip_bad)
-        source = cls(good, front_end, durations, skip_bad=skip_bad, listed=corpus.labels)
+        source = cls(
+            good, front_end, durations, skip_bad=skip_bad, listed=corpus.labels, audio=read
+        )
         source._skip([r for r in corpus.recordings if r.name not in durations], faults)
         return source
 

@@ -1,5 +1,6 @@
 """Audio files in and out, as float32 mono blocks. Content picks the decoder, never the name."""
 
+import functools
 import logging
 import os
 import stat
@@ -7,29 +8,40 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import TypeAlias
 
 import numpy as np
 
+from kcat.core import limits
 from kcat.core.arrays import Floats
 from kcat.core.errors import BadAudio, KcatError
 from kcat.core.stream import Chain, through
-from kcat.io import wav
+from kcat.io import extent, framing, wav, wav_file
 from kcat.io.atomic import replacing
-from kcat.io.decoded import BLOCK, Decoded, naming, truncated
+from kcat.io.decoded import BLOCK, Decoded, Warn, naming
 from kcat.io.mono import Downmix, Resampler
 
 log = logging.getLogger(__name__)
 
 _SUFFIXES = {
-    *(".wav", ".wave", ".bwf", ".rf64", ".w64", ".aif", ".aiff", ".aifc", ".au", ".caf", ".sph"),
-    *(".flac", ".ogg", ".oga", ".opus", ".mp3", ".m4a", ".aac", ".amr", ".awb"),
-    *(".3gp", ".3gpp", ".3ga", ".mp4", ".m4v", ".mov", ".webm", ".mkv", ".mka", ".avi"),
+    *(".wav", ".wave", ".bwf", ".rf64", ".w64", ".aif", ".aiff", ".aifc", ".au", ".snd", ".caf"),
+    *(".sph", ".nist", ".voc", ".sox", ".ircam", ".avr", ".paf", ".pvf", ".svx", ".8svx"),
+    *(".flac", ".wv", ".ape", ".tta", ".tak", ".shn", ".mlp", ".thd", ".dsf", ".dff"),
+    *(".ogg", ".oga", ".opus", ".spx", ".mp3", ".mp2", ".mpga", ".aac", ".adts", ".wma", ".mpc"),
+    *(".m4a", ".m4b", ".m4r", ".mka", ".weba", ".ac3", ".eac3", ".dts", ".oma", ".ra"),
+    *(".amr", ".awb", ".gsm", ".qcp", ".dss", ".3gp", ".3gpp", ".3ga", ".3g2"),
+    *(".mp4", ".m4v", ".mov", ".webm", ".mkv", ".avi", ".ogv", ".wmv", ".asf", ".flv", ".rm"),
+    *(".ts", ".mts", ".m2ts", ".mpg", ".mpeg", ".vob", ".mxf", ".dv", ".dav", ".nut"),
 }
 # libsndfile never sees an MP3: it stops early in one of variable rate with no length header.
-_SNDFILE = (b"fLaC", b"FORM", b"RIFX", b"riff", b".snd", b"caff", b"NIST")
+_SNDFILE = (b"FORM", b"RIFX", b"riff", b".snd", b"caff", b"NIST")
 _WRITTEN = {".wav": "WAV", ".flac": "FLAC", ".aiff": "AIFF", ".aif": "AIFF", ".ogg": "OGG"}
 _EMPTY = "it holds no audio"
+
+Version: TypeAlias = tuple[int, int, int]
+"""A file's size and times of change."""
+
+_warned: set[tuple[Path, Version | None]] = set()
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,12 +58,16 @@ def is_audio(path: Path) -> bool:
 
 
 def probe(path: Path) -> AudioInfo:
-    """Check and describe a file, decoding it only if it stores floats or states no length."""
-    with _open(path, measure=True) as audio:
-        length = sum(map(len, audio.blocks)) if audio.length is None else audio.length
-        if not length:
-            raise KcatError(_EMPTY)
-        return AudioInfo(audio.rate, audio.channels, length / audio.rate)
+    """Check and describe a file, decoding it only if it stores floats or its length is in doubt."""
+    return _measure(path, functools.partial(_warn_once, path))
+
+
+def version_of(path: Path) -> Version | None:
+    """A value that changes when the file does. None if there is no such file."""
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return None
 
 
 def duration_of(path: Path) -> float | None:
@@ -61,15 +77,27 @@ def duration_of(path: Path) -> float | None:
     return None
 
 
-def read_blocks(path: Path, *, rate: int, channel: int | None = None) -> Iterator[Floats]:
-    """A file from its start, in bounded blocks of shape (samples,), with full scale at 1."""
-    with _open(path) as audio:
-        stream = Chain(Downmix(channel, path), Resampler(audio.rate, rate))
-        block = None
-        for block in through(stream, audio.blocks):
+def read_blocks(
+    path: Path, *, rate: int, channel: int | None = None, version: Version | None = None
+) -> Iterator[Floats]:
+    """A file from its start, in bounded blocks of shape (samples,), with full scale at 1.
+
+    It is an error if the file changes meanwhile, or has changed since `version_of` gave `version`.
+    """
+    version = version or version_of(path)
+
+    def require_unchanged() -> None:
+        if version_of(path) != version:  # no `BadAudio`, which a run may be told to skip
+            raise KcatError(f"{path}: it changed during the run; run again once it is complete")
+
+    try:
+        for block in _mono_blocks(path, rate, channel):
+            require_unchanged()
             yield block
-        if block is None:
-            raise KcatError(_EMPTY)
+    except BadAudio:
+        require_unchanged()
+        raise
+    require_unchanged()
 
 
 def read_audio(path: Path, *, rate: int, channel: int | None = None) -> Floats:
@@ -104,7 +132,7 @@ def write_audio(path: Path, blocks: Iterable[Floats], rate: int) -> None:
             raise OSError(error.error_string) from error
         # libsndfile does not report a write that fails as it closes the file.
         try:
-            whole = round(probe(partial).duration * rate) == length
+            whole = round(_measure(partial, _refuse).duration * rate) == length
         except KcatError:
             whole = False
         if not whole:
@@ -113,8 +141,39 @@ def write_audio(path: Path, blocks: Iterable[Floats], rate: int) -> None:
         log.warning("%s: %d samples were beyond full scale, and are clipped", path, clipped)
 
 
+def _measure(path: Path, warn: Warn) -> AudioInfo:
+    with _open(path, warn, measure=True) as audio:
+        length = sum(map(len, audio.blocks)) if audio.length is None else audio.length
+        if not length:
+            raise KcatError(_EMPTY)
+        limits.check("its length in seconds", length / audio.rate, limits.SECONDS)
+        return AudioInfo(audio.rate, audio.channels, length / audio.rate)
+
+
+def _mono_blocks(path: Path, rate: int, channel: int | None) -> Iterator[Floats]:
+    with _open(path, functools.partial(_warn_once, path)) as audio:
+        stream = Chain(Downmix(channel, path), Resampler(audio.rate, rate))
+        block = None
+        for block in through(stream, audio.blocks):
+            yield block
+        if block is None:
+            raise KcatError(_EMPTY)
+
+
+def _warn_once(path: Path, fault: str) -> None:
+    """Report a file's first fault. Jobs that are forked later know that it was reported."""
+    if (key := (path.resolve(), version_of(path))) not in _warned:
+        _warned.add(key)
+        log.warning("%s: %s", path, fault)
+
+
+def _refuse(fault: str) -> None:
+    raise KcatError(fault)
+
+
 @contextmanager
-def _open(path: Path, *, measure: bool = False) -> Iterator[Decoded]:
+def _open(path: Path, warn: Warn, *, measure: bool = False) -> Iterator[Decoded]:
+    """The first decoder that can read all of the file: kcat's, libsndfile, or else FFmpeg."""
     with naming(path):
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
@@ -123,52 +182,29 @@ def _open(path: Path, *, measure: bool = False) -> Iterator[Decoded]:
             raise KcatError("the file is empty")
         with path.open("rb") as file:
             start = file.read(12)
-            native = start.startswith(_SNDFILE)
+            native, overlong = start.startswith(_SNDFILE), False
             if wav.is_wav(start):
-                header = wav.read_header(file.read)
-                size = _wav_size(file, header, status.st_size)
-                if header.plain:
-                    length = size // header.stride if header.encoding == wav.PCM else None
-                    yield Decoded(
-                        header.rate, header.channels, length, wav.samples(file.read, header)
-                    )
-                    if not measure:
-                        wav.check_rest(file.read(wav.REST), path)
+                header = wav_file.header_of(file)
+                if header and header.plain:
+                    yield wav_file.decode(file, header, path.name, warn)
                     return
-                native = header.encoding != wav.MP3
+                if header:
+                    overlong = wav_file.is_overlong(file, header, warn)
+                native = not (overlong or (header and header.encoding == wav.MP3))
             elif start.startswith(b"OggS"):
-                native = _ogg_is_one_stream(file, status.st_size)
+                native = framing.ogg_is_regular(file, warn)
+            elif start.startswith(b"fLaC"):
+                native = framing.flac_ends_as_stated(file)
+            if start.startswith((b"RIFF", b"RIFX", b"FORM")) and extent.is_joined(file):
+                warn(extent.JOINED)
         if native:
             from kcat.io import sndfile
 
-            with sndfile.decode(path, measure=measure) as audio:
+            with sndfile.decode(path, warn, measure=measure) as audio:
                 if audio:
                     yield audio
                     return
         from kcat.io import ffmpeg
 
-        with ffmpeg.decode(path) as audio:
+        with ffmpeg.decode(path, warn, ignore_length=overlong) as audio:
             yield audio
-
-
-def _wav_size(file: BinaryIO, header: wav.Header, file_size: int) -> int:
-    """Bytes of audio in a WAV file that is positioned at its first sample."""
-    size = file_size - file.tell()
-    if header.size is None:
-        if os.pread(file.fileno(), 4, file.tell()) in (b"LIST", b"id3 ", b"ID3 "):
-            raise KcatError(_EMPTY)  # its size of 0 is true
-        return size
-    if size < header.size:
-        raise truncated(size, header.size)
-    return header.size
-
-
-def _ogg_is_one_stream(file: BinaryIO, size: int) -> bool:
-    """Also checks that the last page is whole. Of chained streams, libsndfile reads the first."""
-    serial = file.read(6)[2:]
-    file.seek(max(0, size - 65_536))  # no page is longer
-    tail = file.read()
-    page = tail[max(0, tail.rfind(b"OggS\0")) :]
-    if len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]]):
-        raise KcatError("truncated: its last Ogg page is cut off")
-    return page[14:18] == serial

@@ -14,7 +14,7 @@ def check_audio(
 ) -> tuple[Corpus, dict[str, float], list[str]]:
     """The corpus fitted to its audio, each recording's seconds, and why any was left out.
 
-    Only headers are read, so damage inside a file still raises `BadAudio` when it is decoded.
+    Most files are not decoded, so a fault inside one may still raise `BadAudio` later.
     """
     durations: dict[str, float] = {}
     faults: list[str] = []

@@ -1,8 +1,9 @@
 """What every audio decoder hands over, and the faults that all of them report alike."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from kcat.core.errors import BadAudio, KcatError
 BLOCK = 1 << 18
 """Samples in a block, over all its channels."""
 
+Warn: TypeAlias = Callable[[str], None]
+"""Takes a fault in spite of which a source is read."""
+
 
 @dataclass(frozen=True)
 class Decoded:
@@ -21,14 +25,14 @@ class Decoded:
     rate: int
     channels: int
     length: int | None
-    """Samples in each channel. None where only decoding tells whether all of them are sound."""
+    """Samples in each channel. None where only decoding tells how many are there, and sound."""
     blocks: Iterator[Floats]
     """float32, shape (samples, channels), full scale 1."""
 
     def __post_init__(self) -> None:
         if self.rate < 1 or self.channels < 1:
             raise KcatError(f"damaged: it claims {self.channels} channels at {self.rate} Hz")
-        limits.check("the sample rate", self.rate, limits.SAMPLE_RATE)
+        limits.check_sample_rate(self.rate)
 
 
 @contextmanager
@@ -56,5 +60,9 @@ def silence(length: int, channels: int) -> Iterator[Floats]:
         yield np.zeros((min(step, length - start), channels), np.float32)
 
 
-def truncated(found: float, promised: float) -> KcatError:
-    return KcatError(f"truncated: it holds {100 * found // promised:.0f}% of what its header says")
+def wrong_length(found: float, stated: float) -> str:
+    """The warning for a header that is wrong. The two lengths are in any one unit."""
+    if found < stated:
+        share = 100 * found // stated
+        return f"it holds {share:.0f}% of the length in its header; what is there is read"
+    return "it goes on past the length in its header; all of it is read"

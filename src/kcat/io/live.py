@@ -8,6 +8,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from time import monotonic, sleep
 from typing import Any, cast
 
@@ -16,8 +17,8 @@ import numpy as np
 from kcat.core.arrays import Floats
 from kcat.core.errors import KcatError
 from kcat.core.stream import through
-from kcat.io import wav
-from kcat.io.decoded import Decoded, finite, naming, silence
+from kcat.io import audiomoth, extent, wav
+from kcat.io.decoded import Decoded, finite, naming, silence, wrong_length
 from kcat.io.mono import Downmix
 
 log = logging.getLogger(__name__)
@@ -126,6 +127,9 @@ class _Pipe(Live):
                 raise KcatError("this WAV is compressed; send integer or float samples")
             if self._raw_rate not in (None, header.rate):
                 log.warning("--rate is ignored: the WAV header says %d Hz", header.rate)
+            if audiomoth.is_triggered(header):
+                self._warn("a triggered AudioMoth file loses its pauses in a pipe; decode the file")
+            header = replace(header, size=header.size or None)  # to a pipe, 0 is a placeholder
         elif start.startswith(_OTHER_FORMATS) or start[4:8] == b"ftyp":
             raise KcatError("it is neither WAV nor raw; pipe it through `ffmpeg -i - -f wav -`")
         elif self._raw_rate is None:
@@ -143,10 +147,20 @@ class _Pipe(Live):
             return
         if not size:
             raise KcatError("it holds no audio")
-        if size + header.stride <= (header.size or 0):
-            log.warning("standard input ended before the length that its WAV header gives")
-        elif self._ready(0):
-            wav.check_rest(self._read(wav.REST), self._name)
+        if header.size and size + header.stride <= header.size:
+            self._warn(wrong_length(size, header.size))
+        elif header.size and self._ready(0):
+            rest = wav.take(self._read, extent.PEEK)
+            if wav.is_wav(rest):
+                self._warn(extent.JOINED)
+            elif len(rest) == extent.PEEK and any(rest) and not extent.is_tag(rest):
+                self._warn(wrong_length(size + len(rest), size))
+                # The bytes of a sample that the stated length splits are gone.
+                head = rest[-header.size % header.stride :]
+                yield from self._samples(replace(header, size=None), head)
+
+    def _warn(self, fault: str) -> None:
+        log.warning("%s: %s", self._name, fault)
 
     def _read(self, most: int) -> bytes:
         """Wait for some bytes, then take all that are there."""

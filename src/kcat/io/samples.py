@@ -37,7 +37,7 @@ def as_rate(rate: object) -> int:
     """A sample rate, which may come as a float such as 16000.0."""
     if not (isinstance(rate, Real) and float(rate) >= 1 and float(rate).is_integer()):
         raise KcatError(f"the sample rate is {rate!r}; it must be a positive whole number of Hz")
-    limits.check("the sample rate", float(rate), limits.SAMPLE_RATE)
+    limits.check_sample_rate(float(rate))
     return int(float(rate))
 
 

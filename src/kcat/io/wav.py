@@ -1,10 +1,8 @@
 """WAV and RF64, read front to back, so that one reader serves both files and pipes."""
 
-import logging
-import re
 import struct
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 import numpy as np
@@ -13,26 +11,28 @@ from kcat.core.arrays import Floats
 from kcat.core.errors import KcatError
 from kcat.io.decoded import BLOCK, finite
 
-log = logging.getLogger(__name__)
-
 Read: TypeAlias = Callable[[int], bytes]
 """Returns at most so many bytes, and none only at the end."""
 
 PCM, FLOAT, MP3, _EXTENSIBLE = 1, 3, 0x55, 0xFFFE
-REST = 256
-"""Bytes after the audio that `check_rest` needs."""
 _PLACEHOLDERS = (0x7F000008, 0x7FFFF000, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFF)
+_KEPT = 1024
+"""Bytes that are kept of each chunk of a header."""
 
 
 @dataclass(frozen=True)
 class Header:
+    """Two headers are equal if their samples are stored alike."""
+
     encoding: int
     channels: int
     rate: int
     stride: int
     """Bytes for one sample of every channel."""
-    size: int | None = None
-    """Bytes of audio, if the writer knew."""
+    size: int | None = field(default=None, compare=False)
+    """Bytes of audio, unless the writer left a placeholder. It may be wrong."""
+    tags: bytes = field(default=b"", compare=False)
+    """The start of the LIST chunk."""
 
     @property
     def plain(self) -> bool:
@@ -47,7 +47,7 @@ def is_wav(start: bytes) -> bool:
 
 def is_placeholder(size: int, stride: int) -> bool:
     """Whether a size is one that recorders write into a pipe, rounded down to whole samples."""
-    return size == 0 or any(0 <= mark - size < stride for mark in _PLACEHOLDERS)
+    return any(0 <= mark - size < stride for mark in _PLACEHOLDERS)
 
 
 def take(read: Read, count: int) -> bytes:
@@ -67,8 +67,8 @@ def read_header(read: Read) -> Header:
             if name == b"data":
                 break
             size += size % 2
-            chunks[name] = take(read, min(size, 64))
-            for skipped in range(64, size, BLOCK):
+            chunks[name] = take(read, min(size, _KEPT))
+            for skipped in range(_KEPT, size, BLOCK):
                 take(read, min(size - skipped, BLOCK))
         encoding, channels, rate, _, stride = struct.unpack_from("<HHIIH", chunks[b"fmt "])
         if encoding == _EXTENSIBLE:
@@ -77,15 +77,19 @@ def read_header(read: Read) -> Header:
             (size,) = struct.unpack_from("<Q", chunks[b"ds64"], 8)
     except (struct.error, KeyError):
         raise KcatError("its WAV header is truncated or damaged") from None
-    return Header(encoding, channels, rate, stride, None if is_placeholder(size, stride) else size)
+    stated = None if is_placeholder(size, stride) else size
+    return Header(encoding, channels, rate, stride, stated, chunks.get(b"LIST", b""))
 
 
 def samples(
     read: Read, header: Header, *, block: int = BLOCK, head: bytes = b""
 ) -> Iterator[Floats]:
-    """A block (samples, channels) for each read. `head` is audio that was read already."""
+    """A block (samples, channels) for each read, up to the header's size if it has one.
+
+    `head` is audio that was read already.
+    """
     step = max(1, block // header.channels) * header.stride
-    left = (header.size or 1 << 63) - len(head)
+    left = (1 << 63 if header.size is None else header.size) - len(head)
     while data := head + (more := read(min(step, left))):
         left -= len(more)
         whole = len(data) - len(data) % header.stride
@@ -94,12 +98,6 @@ def samples(
         if not more:
             return
         head = data[whole:]
-
-
-def check_rest(rest: bytes, source: object) -> None:
-    """Warn if what follows the stated length is more audio, and not tags or padding."""
-    if len(rest) == REST and any(rest) and not re.match(rb"\0?(?!RIFF)[\w ]{3}", rest):
-        log.warning("%s: it goes on past the length in its WAV header; that is left out", source)
 
 
 def _to_float(data: bytes, header: Header) -> Floats:
