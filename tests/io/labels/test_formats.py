@@ -189,3 +189,19 @@ def test_a_damaged_file_gives_sound_spans_or_a_message(tmp_path_factory, name, a
         for _, times, label in facts(write(tmp_path_factory.getbasetemp(), damaged) / name):
             assert times is None or 0 <= times[0] <= times[1]
             assert label is None or label == label.strip() != ""
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_long_textgrid_with_an_exponent_and_a_label_like_its_syntax(tmp_path, encoding):
+    text = (
+        'File type = "ooTextFile"\nObject class = "TextGrid"\n\nxmin = -0 \nxmax = 3 \n'
+        'tiers? <exists> \nsize = 1 \nitem []: \n item [1]:\n class = "IntervalTier" \n'
+        ' name = "a" \n xmin = 0 \n xmax = 3 \n intervals: size = 2 ! 7 "no value"\n'
+        ' intervals [1]:\n xmin = -0 \n xmax = 9.07e-05 \n text = "é!" \n'
+        ' intervals [2]:\n xmin = 9.07e-05 \n xmax = 3 \n text = "item [2] ""x""" \n'
+    )
+    (path := tmp_path / "a.TextGrid").write_text(text, encoding)
+    assert facts(path) == [("a.wav", (0, 9.07e-05), "é!"), ("a.wav", (9.07e-05, 3), 'item [2] "x"')]
+    path.write_text(text.replace("xmin = -0", "xmin = -1"), encoding)
+    with pytest.raises(KcatError, match=r"a\[1\]: '-1.0' is not a time"):
+        read_source(path)

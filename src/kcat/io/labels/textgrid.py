@@ -1,6 +1,9 @@
 """Praat's TextGrids. Every labelled interval and point of every tier is a span."""
 
+import json
 import logging
+import re
+from collections import deque
 from collections.abc import Iterable
 from typing import TextIO, TypeAlias
 
@@ -16,33 +19,67 @@ from kcat.io.labels.times import write_time
 log = logging.getLogger(__name__)
 
 _Tier: TypeAlias = list[tuple[float, float, str]]
+_VALUE = re.compile(r'("(?:[^"]|"")*")|!.*|(?<![^\s=])([-+]?\.?\d[\d.eE+-]*)(?!\S)')
+"""A text in quotes, or a number that stands alone. To Praat, all else is comment."""
+_TIMES = {'"IntervalTier"': 2, '"TextTier"': 1}
+"""How many times an entry has, in each kind of tier."""
 
 
 def read(text: Text) -> Listing | None:
+    """The long and the short format, which hold the same values in the same order."""
     if text.path.suffix.lower() != ".textgrid" and "ooTextFile" not in text.first:
         return None
-    from praatio.textgrid import openTextgrid
-    from praatio.utilities.errors import PraatioException
-
+    places, labels, onsets, offsets = [], [], [], []
     try:
-        grid = openTextgrid(str(text.path), True, "silence", "rename")
-    except (PraatioException, ValueError, LookupError, TypeError, AttributeError) as error:
+        values = _values(text.path.read_bytes())
+        if len(values) < 4 or values[1] != '"TextGrid"':
+            raise ValueError("it does not start as one")
+        for _ in range(4):  # the file type, the class, and the grid's start and end
+            values.popleft()
+        for _ in range(int(values.popleft()) if values else 0):
+            tier, entries, size = _next_tier(values)
+            if len(entries) < size:
+                log.warning("%s: tier '%s' stops early; is the file cut short?", text.path, tier)
+            for number, (onset, offset, label) in enumerate(entries, 1):
+                if tidy(label):
+                    places.append(f"{tier}[{number}]")
+                    labels.append(tidy(label))
+                    onsets.append(repr(onset))
+                    offsets.append(repr(offset))
+            if len(entries) < size and len(values) < 3:
+                break
+        else:
+            if values:
+                raise ValueError(f"{values[0]} follows its last tier")
+    except ValueError as error:
         raise KcatError(
             f"{text.path}: a damaged TextGrid, or not one that Praat saved as text: {error}"
         ) from None
-    places, labels, onsets, offsets = [], [], [], []
-    for tier in grid.tiers:
-        reached = tier.entries[-1][-2] if tier.entries else 0
-        if tier.tierType == "IntervalTier" and reached < tier.maxTimestamp:
-            log.warning("%s: tier '%s' stops early; is the file cut short?", text.path, tier.name)
-        for number, (*times, label) in enumerate(tier.entries, 1):
-            if label:
-                places.append(f"{tier.name}[{number}]")
-                # praatio leaves the quotes in a point's label doubled.
-                labels.append(tidy(label if len(times) == 2 else label.replace('""', '"')))
-                onsets.append(repr(times[0]))
-                offsets.append(repr(times[-1]))
     return Listing(text.path, places, None, labels, onsets, offsets, events=True)
+
+
+def _values(data: bytes) -> deque[str]:
+    """Texts keep their quotes. Praat, like JSON, allows UTF-8 and UTF-16."""
+    found = _VALUE.findall(data.decode(json.detect_encoding(data)))
+    return deque(filter(None, map("".join, found)))
+
+
+def _next_tier(values: deque[str]) -> tuple[str, _Tier, int]:
+    """Remove a tier from the front: its name, its entries, and how many it claims to have."""
+    if len(values) < 5 or values[0] not in _TIMES:
+        raise ValueError("a tier is missing")
+    kind, name, _, _, size = (values.popleft() for _ in range(5))
+    entries: _Tier = []
+    while len(values) > _TIMES[kind] and values[0] not in _TIMES:
+        times = [float(values.popleft()) or 0.0 for _ in range(_TIMES[kind])]  # never -0
+        entries.append((times[0], times[-1], _unquoted(values.popleft())))
+    return _unquoted(name), entries, int(size)
+
+
+def _unquoted(value: str) -> str:
+    if not value.startswith('"'):
+        raise ValueError(f"{value} stands in the place of a text")
+    return value[1:-1].replace('""', '"')
 
 
 def write(file: TextIO, spans: Iterable[Span], layout: Layout) -> None:
