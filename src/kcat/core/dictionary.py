@@ -9,6 +9,7 @@ import numpy as np
 from kcat.core.arrays import Floats
 from kcat.core.corpus import OTHERS, Corpus
 from kcat.core.errors import KcatError
+from kcat.core.names import class_key, respellings
 
 
 @dataclass(frozen=True)
@@ -45,23 +46,39 @@ class Dictionary:
         """The entries for these names, sorted. A class's own name is one more variant of it."""
         names = tuple(sorted(set(variants)))
         minimum = dict(zip(self.variants, self.min_durations, strict=True))
+        listed = respellings(names, self._label_of)
         labels = tuple(map(self.label_of, names))
-        return Dictionary(names, labels, tuple(minimum.get(name, 0.0) for name in names))
+        minima = tuple(minimum.get(listed.get(name, name), 0.0) for name in names)
+        return Dictionary(names, labels, minima)
+
+    def unused(self, labels: Iterable[str]) -> list[str]:
+        """The variants, but for `others`, that none of the labels means."""
+        used = {OTHERS, *map(class_key, labels)}
+        return sorted(name for name in self.variants if class_key(name) not in used)
 
     @cached_property
     def _label_of(self) -> dict[str, str]:
-        itself = {label: label for label in (OTHERS, *self.labels)}
-        return itself | dict(zip(self.variants, self.labels, strict=True))
+        """Variants come first, so that they win among names that are spelled alike."""
+        variants = dict(zip(self.variants, self.labels, strict=True))
+        return variants | {name: name for name in (OTHERS, *self.labels) if name not in variants}
+
+    @cached_property
+    def _label_of_key(self) -> dict[str, str]:
+        return {class_key(name): label for name, label in reversed(self._label_of.items())}
 
     def label_of(self, name: str) -> str:
-        """The class of a variant. The name of a class, and `others`, stand for themselves."""
-        return self._label_of[name]
+        """The class of a variant, in any spelling. A class, and `others`, stand for themselves."""
+        return self._label_of.get(name) or self._label_of_key[class_key(name)]
+
+    def lacks(self, labels: Iterable[str]) -> list[str]:
+        """The labels that `label_of` does not know."""
+        return [label for label in labels if class_key(label) not in self._label_of_key]
 
     def check(self, corpus: Corpus) -> None:
         """Refuse a corpus with a label that `label_of` does not know."""
-        for span in corpus.spans:
-            if span.label is not None and span.label not in self._label_of:
-                raise KcatError(f"{span.where}: the dictionary lacks the label '{span.label}'")
+        lacking = set(self.lacks(corpus.labels))
+        if span := next((span for span in corpus.spans if span.label in lacking), None):
+            raise KcatError(f"{span.where}: the dictionary lacks the label '{span.label}'")
 
     def merge(self, corpus: Corpus) -> Corpus:
         """A corpus with each variant called by its class."""

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from kcat.core.corpus import OTHERS, Corpus
 from kcat.core.errors import KcatError
+from kcat.core.names import respellings
 
 BEGINNING = "<start>"
 """What a recording's first event follows."""
@@ -39,8 +40,15 @@ class Grammar:
                 successors[first] = weights
         return cls(successors)
 
-    def check(self, classes: Iterable[str]) -> None:
-        known = set(classes) - {OTHERS}
+    def over(self, classes: Iterable[str]) -> "Grammar":
+        """The grammar in a model's spelling of its classes. Any other class is an error."""
+        known = sorted(set(classes) - {OTHERS})
         named = (set(self.successors) - {BEGINNING}).union(*self.successors.values())
-        if strangers := sorted(named - known):
+        name = {label: label for label in known} | respellings(named, known)
+        if strangers := sorted(named - set(name)):
             raise KcatError(f"{self.origin}: the model has no event class '{strangers[0]}'")
+        successors = {
+            name.get(first, first): {name[second]: weight for second, weight in weights.items()}
+            for first, weights in self.successors.items()
+        }
+        return Grammar(successors, self.origin)

@@ -1,4 +1,4 @@
-"""Matching the names that different tools and tables give to one recording."""
+"""Matching the names that different tools and tables give to one recording, or to one class."""
 
 import unicodedata
 from collections.abc import Iterable
@@ -6,9 +6,33 @@ from functools import cached_property
 
 from kcat.core.errors import KcatError, some
 
+STANDARD_INPUT, MICROPHONE = "-", "microphone"
+"""The names of live recordings."""
+
+_SYMBOL = 2
+"""Labels this short are a notation, as for notes of a song, in which case can matter."""
+
+
+def folded(label: str) -> str:
+    """A label without case or spaces."""
+    return "".join(unicodedata.normalize("NFKC", label).casefold().split())
+
+
+def class_key(label: str) -> str:
+    """What all spellings of one class have in common."""
+    return key if len(key := folded(label)) > _SYMBOL else label
+
+
+def respellings(labels: Iterable[str], known: Iterable[str]) -> dict[str, str]:
+    """The `known` name of each label that is another spelling of one. The first such name wins."""
+    names = dict.fromkeys(known)
+    by_key = {class_key(name): name for name in reversed(names)}
+    others = {label: class_key(label) for label in labels if label not in names}
+    return {label: by_key[key] for label, key in others.items() if key in by_key}
+
 
 class NameIndex:
-    """Finds a name exactly, or else the only one of which it is a path suffix, or the reverse."""
+    """Finds a name exactly, or else the only one that ends in it, or the longest it ends in."""
 
     def __init__(self, names: Iterable[str], origin: str) -> None:
         self._names = dict.fromkeys(names)
@@ -19,10 +43,8 @@ class NameIndex:
         if name in self._names:
             return name
         parts = _parts(name)
-        found = self._by_parts.get(parts) or [
-            *self._by_suffix.get(parts, []),
-            *(known for at in range(1, len(parts)) for known in self._by_parts.get(parts[at:], [])),
-        ]
+        shorter = filter(None, (self._by_parts.get(parts[at:]) for at in range(1, len(parts))))
+        found = self._by_parts.get(parts) or [*self._by_suffix.get(parts, []), *next(shorter, [])]
         if len(found) > 1:
             raise KcatError(f"'{name}' is ambiguous: {self._origin} has {some(found)}")
         return found[0] if found else None

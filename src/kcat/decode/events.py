@@ -36,8 +36,8 @@ class Decoder:
 
     def __init__(self, model: Model, decoding: Decoding) -> None:
         if decoding.grammar:
-            decoding.grammar.check(model.dictionary.classes)
-            decoding = replace(decoding, tracks=1)
+            grammar = decoding.grammar.over(model.dictionary.classes)
+            decoding = replace(decoding, grammar=grammar, tracks=1)
         self.model, self.decoding = model, decoding
         self.period = model.step * model.front_end.period
         self.tracks = [self._track(loop) for loop in model.loops(decoding)]

@@ -7,7 +7,7 @@ from kcat.core.errors import KcatError
 from kcat.core.grammar import Grammar
 from kcat.io.atomic import text_output
 from kcat.io.labels.sheet import Sheet, write_rows
-from kcat.io.labels.spelling import tidy
+from kcat.io.labels.spelling import spellings
 from kcat.io.labels.text import NotLabels, Text
 from kcat.io.labels.times import check_commas
 
@@ -21,9 +21,10 @@ def read_grammar(path: Path) -> Grammar:
         raise NotLabels(f"{path}: a grammar needs rows under the columns 'from' and 'to'")
     weights = sheet.named(["weight", "probability", "count"]) or [""] * len(firsts)
     check_commas([weights], lambda row: f"{path}:{sheet.lines[row]}")
+    classes = spellings(firsts + seconds, lambda at: f"{path}:{sheet.lines[at % len(firsts)]}")
     successors: dict[str, dict[str, float]] = {}
     for line, first, second, cell in zip(sheet.lines, firsts, seconds, weights, strict=True):
-        first, second = tidy(first), tidy(second)
+        first, second = classes.get(first, ""), classes.get(second, "")
         try:
             weight = float(cell.replace(",", ".") or 1)
         except ValueError:

@@ -7,6 +7,7 @@ import numpy as np
 from kcat.core.arrays import Floats
 from kcat.core.corpus import Event
 from kcat.core.errors import KcatError
+from kcat.core.names import respellings
 from kcat.core.stream import Chain, through
 from kcat.data.source import FeatureSource, RecordingFrames
 from kcat.decode.events import Decoder, Search
@@ -30,6 +31,8 @@ def sweep(
         raise KcatError(f"{source.corpus.origin}: the reference has no labels")
     decoders = [Decoder(model, replace(decoding, sensitivity=value)) for value in SENSITIVITIES]
     class_of = dict(zip(model.dictionary.variants, model.dictionary.labels, strict=True))
+    known = respellings(source.corpus.labels, [*class_of, *model.dictionary.classes])
+    class_of |= {label: model.dictionary.label_of(name) for label, name in known.items()}
 
     def count(given: RecordingFrames) -> Floats:
         searches: dict[Search, list[Event]] = {Search(decoder): [] for decoder in decoders}

@@ -9,13 +9,12 @@ from collections.abc import Callable, Sequence
 from kcat.core import limits
 from kcat.core.corpus import OTHERS
 from kcat.core.errors import KcatError
+from kcat.core.names import class_key, folded
 
 log = logging.getLogger(__name__)
 
 _CONTROL = re.compile("[\0-\x08\n-\x1f\x7f-\x9f]")
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff]")
-_SYMBOL = 2
-"""Labels this short are a notation, as for notes of a song, in which case can matter."""
 
 
 def tidy(text: str) -> str:
@@ -41,11 +40,10 @@ def spellings(labels: Sequence[str | None], where: Callable[[int], str]) -> dict
         if _CONTROL.search(label):
             raise KcatError(f"{place(label)}: {label!r} holds a line break or control character")
         name = tidy(label)
-        folded = unicodedata.normalize("NFKC", name).casefold().replace(" ", "")
-        classes[label] = chosen = same.setdefault(folded if len(folded) > _SYMBOL else name, name)
+        classes[label] = chosen = same.setdefault(class_key(name), name)
         if chosen != name:
             log.warning("%s: '%s' is read as '%s'", place(label), name, chosen)
-        elif (twin := similar.setdefault(re.sub("[-_.]", "", folded), name)) != name:
+        elif (twin := similar.setdefault(re.sub("[-_.]", "", folded(name)), name)) != name:
             log.warning("%s: '%s' and '%s' are two classes", place(label), name, twin)
         if len(same) > limits.CLASSES + 1:
             raise KcatError(f"{place(label)}: more classes than the limit of {limits.CLASSES:,}")
