@@ -1,6 +1,6 @@
 """Recordings, the labelled spans in them, and the events that a decoder finds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -126,22 +126,42 @@ class Corpus:
     def with_spans(self, spans: Iterable[Span]) -> "Corpus":
         return replace(self, spans=tuple(spans))
 
+    def with_joined_groups(self, sets: Sequence[Sequence[Recording]]) -> "Corpus":
+        """The corpus in which each set of recordings, with all of their groups, is one group."""
+        if not sets:
+            return self
+        joined = _unions([recording.group for recording in members] for members in sets)
+        return self.with_spans(
+            replace(span, group=joined[recording.group]) if recording.group in joined else span
+            for recording in self.recordings
+            for span in recording.spans
+        )
+
 
 def _joined_groups(by_name: dict[str, list[Span]]) -> dict[str, str]:
-    """Each recording's group, by union-find over the groups that share a recording."""
+    """Each recording's group, as groups that share a recording are one."""
+    first = {name: spans[0].group or name for name, spans in by_name.items()}
+    joined = _unions(
+        [first[name], *sorted({span.group for span in spans if span.group} - {first[name]})]
+        for name, spans in by_name.items()
+    )
+    return {name: joined.get(group, group) for name, group in first.items()}
+
+
+def _unions(sets: Iterable[Sequence[str]]) -> dict[str, str]:
+    """One name for all that sets of several members link, by member. This is union-find."""
     parent: dict[str, str] = {}
 
-    def root(group: str) -> str:
-        while (above := parent.get(group, group)) != group:
-            parent[group] = parent.get(above, above)
-            group = parent[group]
-        return group
+    def root(member: str) -> str:
+        while (above := parent.setdefault(member, member)) != member:
+            parent[member] = parent[above]
+            member = parent[member]
+        return member
 
-    first = {name: spans[0].group or name for name, spans in by_name.items()}
-    for name, spans in by_name.items():
-        for group in sorted({span.group for span in spans if span.group} - {first[name]}):
-            parent[root(group)] = root(first[name])
-    return {name: root(group) for name, group in first.items()}
+    for first, *others in sets:
+        for member in others:
+            parent[root(member)] = root(first)
+    return {member: root(member) for member in parent}
 
 
 def merge_overlaps(corpus: Corpus) -> Corpus:
