@@ -65,6 +65,11 @@ def test_times_under_everyday_headings_are_not_dropped(kcat, tmp_path, header):
     assert kcat("convert", table).stdout.splitlines()[1] == "a.wav\t1.000\t2.000\tbark"
 
 
-def test_times_under_unknown_headings_get_a_warning(kcat, tmp_path):
-    (table := tmp_path / "t.csv").write_text("file,von,bis,label\na.wav,1,2,dog\na.wav,3,4,cat\n")
+def test_times_under_unknown_headings_are_refused(kcat, tmp_path):
+    (table := tmp_path / "t.csv").write_text("file,von,bis,label\na.wav,1,2,dog\na.wav,3,4,dog\n")
+    assert "differ in 'von', 'bis'" in kcat("convert", table, fails=True).stderr
+
+
+def test_two_labels_for_a_whole_file_get_a_warning(kcat, tmp_path):
+    (table := tmp_path / "t.csv").write_text("file,label\na.wav,dog\na.wav,cat\n")
     assert "t.csv:3: a second label for all of a.wav" in kcat("convert", table).stderr

@@ -2,6 +2,7 @@ import os
 
 import numpy as np
 import pytest
+import toy
 
 from kcat.core.corpus import Corpus, Span
 from kcat.core.errors import KcatError
@@ -48,11 +49,13 @@ def test_links_are_followed_but_not_in_circles(tree):
     assert labels(top / "set") == [("cat/2.wav", "cat"), ("dog/1.wav", "dog"), ("dog/3.wav", "dog")]
 
 
-def test_a_folder_with_one_label_table_means_that_table(tree):
+def test_a_folder_with_one_label_table_means_that_table(tree, warnings):
     files = {"train.TSV": TABLE, "dict.tsv": "variant\tlabel\nx\ty\n", "~$train.csv": TABLE}
     folder = tree("audio/a.wav", "audio/b.wav", **files)
     assert labels(folder) == [("audio/a.wav", "dog")]
-    assert files_of(folder) == [folder / "train.TSV", folder / "audio/a.wav"]
+    assert "not listed, and so not used: audio/b.wav" in "".join(warnings)
+    names = "train.TSV", "audio/a.wav", "audio/b.wav", "dict.tsv"
+    assert files_of(folder) == [folder / name for name in names]
     with pytest.raises(KcatError, match=r"several label tables; which .*test.tsv, .*train.TSV"):
         read_source(tree(**{"test.tsv": TABLE}))
 
@@ -61,7 +64,10 @@ def test_a_folder_with_one_label_table_means_that_table(tree):
     ("name", "text", "warning"),
     [
         ("labels.csv", "clip,sound\na,dog\n", "no column is called 'filename'"),
-        ("labels.csv", "filename,noise\na.wav,dog\n", "has no column 'label'"),
+        ("list.csv", "filename\naudio/a.wav\n", "has no column 'label'"),
+        ("dict.csv", "variant,label\nx,y\n", "not read as labels"),
+        ("audio/b.xyz", "no sound", "neither as audio nor as labels: audio/b.xyz"),
+        ("cat/README.md", "", "no audio, and so no class, in cat"),
         ("meta/labels.csv", TABLE, "is in a subfolder"),
         ("audio/a.txt", "a dog barks", "not read as labels"),
         ("audio/b.txt", "0\t1\tdog", "no audio of the same name beside audio/b.txt"),
@@ -82,10 +88,64 @@ def test_a_track_and_its_audio_find_each_other(tree, name):
         assert corpus.timed and set(files_of(source)) == {folder / name, folder / "a.1.FLAC"}
 
 
-def test_a_folder_that_holds_tracks_is_no_class(tree, warnings):
-    folder = tree("day/a.wav", "day/b.wav", "cat/c.wav", **{"day/a.txt": "1\t2\tdog\n"})
-    assert labels(folder) == [("cat/c.wav", "cat"), ("day/a.wav", "dog"), ("day/b.wav", None)]
-    assert "no label file, and so no events, for day/b.wav" in "".join(warnings)
+def test_a_track_in_a_class_folder_leaves_the_other_clips_in_that_class(tree):
+    folder = tree("dog/a.wav", "dog/b.wav", "cat/c.wav", **{"dog/a.txt": "1\t2\tDog\n"})
+    assert labels(folder) == [("cat/c.wav", "cat"), ("dog/a.wav", "dog"), ("dog/b.wav", "dog")]
+
+
+def test_a_folder_whose_tracks_name_other_classes_needs_one_for_each_recording(tree):
+    folder = tree("day/a.wav", "day/b.wav", **{"day/a.txt": "1\t2\tdog\n"})
+    with pytest.raises(KcatError, match=r"day/b.wav could be of the class 'day', or hold no ev"):
+        read_source(folder)
+    assert labels(tree("day/b.txt")) == [("day/a.wav", "dog"), ("day/b.wav", None)]
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"t.tsv": TABLE, "cat/b.wav": ""}, "does not list cat/b.wav"),
+        ({"t.csv": "file,label\naudio/a.wav,Audio", "audio/b.wav": ""}, "not list audio/b.wav"),
+        ({"t.tsv": TABLE, "b.wav": "", "b.txt": "0\t1\tcat"}, "does not list b.wav"),
+        ({"t.tsv": TABLE, "audio/a.txt": "0\t1\tcat"}, "label audio/a.wav differently"),
+        ({"audio/t.csv": "file,label\na.wav,dog"}, "could also be of the class 'audio'"),
+        ({"t.csv": "filename,noise\naudio/a.wav,dog"}, "labels could be under 'noise'"),
+        ({"t.csv": "clip,label\naudio/a.wav,dog"}, "recordings could be under 'clip'"),
+        ({"t.csv": "id,start,end,label\na,0,1,x\nb,0,1,y"}, "recordings could be under 'id'"),
+        ({"audio/a.csv": "start,end,bird\n0,1,wren"}, "labels could be under 'bird'"),
+    ],
+)
+def test_a_folder_with_two_readings_is_refused(tree, files, message):
+    with pytest.raises(KcatError, match=message):
+        read_source(tree("audio/a.wav", **files))
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"credits.csv": "filename,author\ndog/a.wav,Ann"},
+        {"db/train.tsv": "filename,label\n../dog/a.wav,animal"},
+        {"t.csv": "file,label\ndog/a.wav,dog\ncat/b.wav,cat", "dog/a.txt": "0\t1\tdog"},
+    ],
+)
+def test_files_that_leave_no_doubt_are_not_refused(tree, files):
+    folder = tree("dog/a.wav", "cat/b.wav", **files)
+    assert labels(folder) == [("cat/b.wav", "cat"), ("dog/a.wav", "dog")]
+
+
+@pytest.mark.parametrize("other", ["1", "", "0.5"])
+def test_an_annotators_confidences_do_not_make_a_table_results(tree, other):
+    table = f"filename,label,confidence\na.wav,dog,0.667\nb.wav,cat,{other}\n"
+    assert labels(tree("a.wav", "b.wav", **{"t.csv": table})) == [
+        ("a.wav", "dog"),
+        ("b.wav", "cat"),
+    ]
+
+
+def test_audio_with_an_unknown_ending_is_used_but_for_backups(tmp_path, warnings):
+    for name in "dog/a.wav", "dog/a.wav.bak", "cat/b.rec", "cat/voice memo":
+        toy.write(tmp_path / name, toy.clip("hum", 0), format="WAV")
+    assert [name for name, _ in labels(tmp_path)] == ["cat/b.rec", "cat/voice memo", "dog/a.wav"]
+    assert "neither as audio nor as labels: dog/a.wav.bak" in "".join(warnings)
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from kcat import jobs
 from kcat.core import progress
 from kcat.core.arrays import Floats
 from kcat.core.corpus import Corpus, Recording
+from kcat.core.dictionary import Dictionary
 from kcat.core.errors import BadAudio, KcatError
 from kcat.core.frontend import FrontEnd
 from kcat.core.options import option
@@ -20,7 +21,8 @@ from kcat.io import hdf5
 from kcat.io.archive import Archive
 from kcat.io.audio import Version, read_blocks, version_of
 from kcat.io.check import bad_files, check_audio, fit_spans
-from kcat.io.source import read_source
+from kcat.io.copies import group_copied_frames
+from kcat.io.source import Purpose, read_source
 
 log = logging.getLogger(__name__)
 
@@ -63,6 +65,8 @@ class FeatureSource:
     """The source's labels, those of the files that were left out among them."""
     audio: Callable[[Recording, FrontEnd], Iterator[Floats]] = _read_file
     """Gives a recording's mono samples at the front end's rate, where there is no archive."""
+    dictionary: Dictionary | None = None
+    """What training takes the labels to mean."""
 
     @classmethod
     def open(
@@ -72,6 +76,7 @@ class FeatureSource:
         *,
         labels: Path | None = None,
         skip_bad: bool = False,
+        purpose: Purpose = "labels",
     ) -> "FeatureSource":
         """Sources, or one archive, of which `labels` may pick a part."""
         if not any(map(hdf5.is_hdf5, inputs)):
@@ -79,10 +84,11 @@ class FeatureSource:
                 raise KcatError(
                     f"{labels}: {option('labels')} picks from a feature archive; give one"
                 )
-            return cls.of_audio(read_source(*inputs), front_end, skip_bad=skip_bad)
+            return cls.of_audio(read_source(*inputs, purpose=purpose), front_end, skip_bad=skip_bad)
         if len(inputs) > 1:
             raise KcatError(f"{next(filter(hdf5.is_hdf5, inputs))}: give an archive on its own")
-        source = cls.of_archive(Archive(inputs[0]), read_source(labels) if labels else None)
+        picked = read_source(labels, purpose=purpose) if labels else None
+        source = cls.of_archive(Archive(inputs[0]), picked)
         source.require(front_end)
         return source
 
@@ -159,6 +165,11 @@ class FeatureSource:
         """The same frames, for some of the recordings."""
         durations = {r.name: self.durations[r.name] for r in corpus.recordings}
         return replace(self, corpus=corpus, durations=durations)
+
+    def with_copies_grouped(self) -> "FeatureSource":
+        """An archived source in which recordings of identical audio share a group."""
+        assert self.archive
+        return replace(self, corpus=group_copied_frames(self.corpus, self.archive))
 
     def _frames(self, recording: Recording, advance: progress.Advance) -> Iterator[Floats]:
         front_end = self.front_end

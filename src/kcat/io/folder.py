@@ -1,43 +1,41 @@
-"""What a folder holds: a label table, class folders, or audio with a track for each file."""
+"""What labels the audio in a folder: a table, a track for each file, or class folders."""
 
 import logging
-import os
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from kcat.core.corpus import Span
+from kcat.core.corpus import OTHERS, Span
 from kcat.core.errors import KcatError, some
-from kcat.io.audio import is_audio
+from kcat.core.names import class_key
+from kcat.io.contents import Contents
 from kcat.io.labels import read_listing
-from kcat.io.labels.beside import Neighbours, stem_of
+from kcat.io.labels.beside import Neighbours
+from kcat.io.labels.detections import holds_detections, record_of
 from kcat.io.labels.listing import Listing
 from kcat.io.labels.text import NotLabels
+from kcat.io.tables import DICTIONARY
 
 log = logging.getLogger(__name__)
 
-_STRAY = (".", "~$", "__MACOSX", "@eaDir")
-
 
 class Folder:
-    """Names here are paths below the folder, with forward slashes."""
+    """Names here are paths below the folder, with forward slashes.
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    What kcat detected does not label the audio that it was saved with, unless `detections` is set.
+    """
+
+    def __init__(self, path: Path, *, detections: bool = False) -> None:
+        self.path, self._root, self._detections = path, path.resolve(), detections
+        self._contents = Contents.of(path)
+        self._audio, self._neighbours = self._contents.audio, Neighbours(self._contents.audio)
         self._listings: dict[str, Listing | NotLabels] = {}
 
     @cached_property
     def table(self) -> Listing | None:
-        """The one label table at the top. Results that were saved beside audio do not label it."""
-        names = sorted(entry.name for entry in _entries(self.path) if stem_of(entry.name))
-        found = [self._listing(name) for name in names if (self.path / name).is_file()]
-        tables = [
-            table
-            for table in found
-            if isinstance(table, Listing) and table.names is not None and table.labels is not None
-        ]
-        tables = [table for table in tables if not (_is_decoded(table) and self._audio)]
+        """The one label table at the top."""
+        top = self._labels(name for name in self._contents.texts if not _top(name))
+        tables = [t for t in top.values() if t.names is not None and t.labels is not None]
         if len(tables) > 1:
             raise KcatError(
                 f"{self.path}: holds several label tables; which one do you mean? "
@@ -48,82 +46,157 @@ class Folder:
     @cached_property
     def tracks(self) -> dict[str, Listing]:
         """Each recording's track. In a folder with no audio, tracks stand for their recordings."""
+        texts = self._contents.texts
+        if self._audio or self.table:
+            texts = [name for name in texts if self._neighbours.matching(name)]
         tracks: dict[str, Listing] = {}
-        for name in self._texts:
-            listing = self._listing(name)
-            if not isinstance(listing, Listing) or listing.names is not None:
-                continue
-            if self._neighbours.matching(name) or not self._audio:
+        for name, listing in self._labels(texts).items():
+            if listing.names is None:
                 add_track(tracks, self._neighbours.audio_for(name, listing.path), listing)
         return tracks
 
     def files(self) -> list[Path]:
+        """The files that decide what the folder means."""
+        table = [self.table.path, *self.table.files()] if self.table else []
+        tracks = [track.path for track in self.tracks.values()]
+        dictionary = [self.path / DICTIONARY] if DICTIONARY in self._contents.texts else []
         audio = (self.path / name for name in self._audio)
-        return [*audio, *(track.path for track in self.tracks.values())]
+        return list(dict.fromkeys([*table, *audio, *tracks, *dictionary]))
 
-    def spans(self) -> list[Span]:
-        """A recording's track labels it, or else its class folder: one that holds no track."""
-        self._warn_of_unread()
+    def clips(self) -> list[Span]:
+        """Every audio file, with no label."""
+        return [Span(name, self._root / name) for name in self._audio]
+
+    def doubt_of_table(self, rows: Iterable[Span]) -> str:
+        """Any doubt that the rest of the folder casts on the table's rows.
+
+        Audio that the table omits is an error if it has a label of its own, as a new class has.
+        """
+        assert self.table
+        table, listed = self.table.path, _by_path(rows)
+        omitted = [name for name in self._audio if self._root / name not in listed]
+        if omitted:  # the table may reach a file through a link, or in another letter case
+            files = set(map(_identity, listed))
+            omitted = [name for name in omitted if _identity(self._root / name) not in files]
+        no_class = {""} | {
+            _top(name)
+            for name in self._audio
+            if not _is_class(_top(name), listed.get(self._root / name))
+        }
+        if labelled := [n for n in omitted if n in self.tracks or _top(n) not in no_class]:
+            raise KcatError(
+                f"{table}: it does not list {some(labelled)}. To use only what it lists, name the "
+                "table in place of the folder; to use that audio too, add rows for it, or move the "
+                "table out, so that class folders and tracks give the labels"
+            )
+        if omitted:
+            log.warning("%s: not listed, and so not used: %s", table, some(omitted))
+        doubts = (
+            f"{table} and {track.path} label {name} differently; name one, or move the other"
+            for name, track in self.tracks.items()
+            if not _agree(listed.get(self._root / name), track.spans_in(name, self._root / name))
+        )
+        return next(doubts, "")
+
+    def spans_and_doubt(self) -> tuple[list[Span], str]:
+        """The spans where there is no table, and any doubt about their labels.
+
+        A recording's track labels it, or else its first subfolder.
+        """
+        self._warn_of_unused()
         if not (self._audio or self.tracks):
             raise KcatError(f"{self.path}: holds no audio files and no labels")
-        root, tracks = self.path.resolve(), self.tracks
+        root, tracks = self._root, self.tracks
         spans = [span for name in tracks for span in tracks[name].spans_in(name, root / name)]
-        no_class = {"", *map(_top, tracks)}
         rest = [
-            Span(name, root / name, None if _top(name) in no_class else _top(name))
+            Span(name, root / name, _top(name) or None)
             for name in self._audio
             if name not in tracks
         ]
         if tracks and (bare := [span.name for span in rest if span.label is None]):
             log.warning("%s: no label file, and so no events, for %s", self.path, some(bare))
-        return spans + rest
+        doubts = [
+            *(doubt_of(track, alone=not self._audio) for track in tracks.values()),
+            *self._doubts_of_classes(spans, rest),
+            *self._doubts_of_unused(rest),
+        ]
+        return spans + rest, next(filter(None, doubts), "")
 
-    def _warn_of_unread(self) -> None:
-        """Name what may have been meant as labels. A README or a dictionary was not."""
+    def _doubts_of_classes(self, tracked: list[Span], rest: list[Span]) -> Iterator[str]:
+        """A subfolder with tracks is a class only if some track names that class too."""
+        classes = {class_key(span.label) for span in tracked if span.label} | {OTHERS}
+        with_tracks = {_top(name): track.path for name, track in reversed(self.tracks.items())}
+        for folder in sorted(set(with_tracks) & {span.label for span in rest if span.label}):
+            if class_key(folder) not in classes:
+                yield (
+                    f"{self.path}: {some(span.name for span in rest if span.label == folder)} "
+                    f"could be of the class '{folder}', or hold no events: the folder also has "
+                    f"tracks, such as {with_tracks[folder]}, and none names that class. For the "
+                    "class, move the recordings that have tracks to another folder; for no "
+                    "events, give each of the others an empty track"
+                )
+
+    def _doubts_of_unused(self, rest: list[Span]) -> Iterator[str]:
+        """Label files that may have been meant to label what is left to its subfolder."""
+        class_of = {span.path: span.label for span in rest if span.label}
+        classes = set(class_of.values())
+        for name, listing in self._labels(self._contents.texts).items():
+            folder, is_table = _top(name), listing.names is not None
+            if not folder and is_table and not self.tracks and len(classes) < 2:
+                yield listing.doubt
+            elif listing.labels is None:
+                continue
+            elif not (folder or self._neighbours.matching(name)):
+                yield listing.doubt_if_alone
+            elif is_table and folder in classes:
+                rows = [row for row in listing.spans() if class_of.get(row.path) == folder]
+                if not _is_class(folder, rows) or any(row.times for row in rows):
+                    yield (
+                        f"{listing.path}: it labels audio that could also be of the class "
+                        f"'{folder}'; name the table in place of {self.path}, or move it out"
+                    )
+
+    def _warn_of_unused(self) -> None:
+        """Name what may have been meant as audio or as labels. A README was not."""
         used, unread, orphans = {track.path for track in self.tracks.values()}, [], []
-        for name in self._texts:
+        for name in self._contents.texts:
             listing = self._listing(name)
-            if isinstance(listing, Listing):
-                if listing.names is None and listing.lines and listing.path not in used:
-                    orphans.append(name)
-                elif listing.names:
-                    cause = "is in a subfolder" if "/" in name else "has no column 'label'"
-                    if _is_decoded(listing):
-                        cause = "holds a decoder's results; name the file to use them"
-                    unread.append(NotLabels(f"{listing.path}: it {cause}"))
-            elif self._neighbours.matching(name) or (
-                "/" not in name and name.lower().endswith((".tsv", ".csv")) and "dict" not in name
-            ):
-                unread.append(listing)
+            if not isinstance(listing, Listing):
+                tabular = not _top(name) and name.lower().endswith((".tsv", ".csv"))
+                if self._neighbours.matching(name) or (tabular and name != DICTIONARY):
+                    unread.append(listing)
+            elif listing.path in used:
+                continue
+            elif holds_detections(listing):
+                unread.append(detections_in(listing))
+            elif listing.names:
+                cause = "is in a subfolder" if _top(name) else "has no column 'label'"
+                unread.append(NotLabels(f"{listing.path}: it {cause}"))
+            elif listing.lines:
+                orphans.append(name)
         warn_of_unread(unread)
         if orphans:
             log.warning("%s: no audio of the same name beside %s", self.path, some(orphans))
+        if unknown := self._contents.unknown:
+            log.warning("%s: read neither as audio nor as labels: %s", self.path, some(unknown))
+        filled = {*map(_top, self._audio), *map(_top, self.tracks)}
+        if empty := [name for name in self._contents.subfolders if name not in filled]:
+            log.warning("%s: no audio, and so no class, in %s", self.path, some(empty))
+
+    def _labels(self, names: Iterable[str]) -> dict[str, Listing]:
+        """Those of the files that hold labels."""
+        listings = {name: self._listing(name) for name in names}
+        return {
+            name: listing
+            for name, listing in listings.items()
+            if isinstance(listing, Listing)
+            and (self._detections or not self._audio or not holds_detections(listing))
+        }
 
     def _listing(self, name: str) -> Listing | NotLabels:
         if name not in self._listings:
             self._listings[name] = try_listing(self.path / name)
         return self._listings[name]
-
-    @cached_property
-    def _names(self) -> list[str]:
-        return sorted(_walk(self.path, "", (self.path.resolve(),)))
-
-    @cached_property
-    def _audio(self) -> list[str]:
-        audio = [name for name in self._names if is_audio(Path(name.rpartition("/")[2]))]
-        if bad := [n for n in audio if not n.isascii() and n.encode(errors="ignore").decode() != n]:
-            raise KcatError(f"{self.path}: rename {some(map(ascii, bad))}: not valid UTF-8")
-        return audio
-
-    @cached_property
-    def _texts(self) -> list[str]:
-        audio = set(self._audio)
-        others = (name for name in self._names if name not in audio)
-        return [name for name in others if stem_of(name) and (self.path / name).is_file()]
-
-    @cached_property
-    def _neighbours(self) -> Neighbours:
-        return Neighbours(self._audio)
 
 
 def try_listing(path: Path) -> Listing | NotLabels:
@@ -132,6 +205,17 @@ def try_listing(path: Path) -> Listing | NotLabels:
         return read_listing(path)
     except NotLabels as error:
         return error
+
+
+def doubt_of(track: Listing, *, alone: bool) -> str:
+    """Why a track may be misread, if it may. It is `alone` if its audio is not beside it."""
+    return (track.doubt_if_alone if alone else "") or track.doubt
+
+
+def detections_in(listing: Listing) -> NotLabels:
+    record = record_of(listing.path)
+    remedy = f"correct it or delete {record.name}" if record.exists() else "name the file"
+    return NotLabels(f"{listing.path}: it holds kcat's own results; to use them, {remedy}")
 
 
 def warn_of_unread(errors: list[NotLabels]) -> None:
@@ -147,26 +231,39 @@ def add_track(tracks: dict[str, Listing], recording: str, track: Listing) -> Non
         )
 
 
-def _is_decoded(table: Listing) -> bool:
-    """No annotator gives a confidence to three decimals."""
-    return any(re.fullmatch(r"[01]\.\d{3}", cell) for cell in table.confidences or ())
-
-
 def _top(name: str) -> str:
     return name.partition("/")[0] if "/" in name else ""
 
 
-def _entries(folder: Path) -> list[os.DirEntry[str]]:
-    with os.scandir(folder) as entries:
-        return [entry for entry in entries if not entry.name.startswith(_STRAY)]
+def _identity(path: Path) -> tuple[int, int] | Path:
+    try:
+        status = path.stat()
+    except OSError:
+        return path
+    return status.st_dev, status.st_ino
 
 
-def _walk(folder: Path, prefix: str, above: tuple[Path, ...]) -> Iterator[str]:
-    """The files at any depth, through links, but for links back to a folder above."""
-    for entry in _entries(folder):
-        if not (Path(entry).is_dir() if entry.is_symlink() else entry.is_dir()):
-            yield prefix + entry.name
-            continue
-        real = Path(entry).resolve()
-        if not any(parent.is_relative_to(real) for parent in above):
-            yield from _walk(Path(entry), f"{prefix}{entry.name}/", (*above, real))
+def _by_path(spans: Iterable[Span]) -> dict[Path, list[Span]]:
+    grouped: dict[Path, list[Span]] = {}
+    for span in spans:
+        grouped.setdefault(span.path, []).append(span)
+    return grouped
+
+
+def _is_class(folder: str, rows: list[Span] | None) -> bool:
+    """Whether no row gives audio in a subfolder another label than that subfolder's name."""
+    return all(class_key(row.label or "") == class_key(folder) for row in rows or ())
+
+
+def _agree(rows: list[Span] | None, track: list[Span]) -> bool:
+    """Whether a table's rows say what a track says, to the millisecond if they have times."""
+    timed = any(row.times for row in rows or ())
+
+    def facts(spans: list[Span]) -> set[tuple[str, tuple[float, ...]]]:
+        return {
+            (class_key(span.label), tuple(round(t, 3) for t in span.times or () if timed))
+            for span in spans
+            if span.label
+        }
+
+    return rows is None or facts(rows) == facts(track)

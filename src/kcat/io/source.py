@@ -5,19 +5,25 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal, TypeAlias
 
 from kcat.core.collector import collector_paused
 from kcat.core.corpus import Corpus, Span
 from kcat.core.errors import KcatError
 from kcat.io.audio import duration_of, is_audio
-from kcat.io.folder import Folder, add_track, try_listing, warn_of_unread
+from kcat.io.folder import Folder, add_track, detections_in, doubt_of, try_listing, warn_of_unread
 from kcat.io.labels import kaldi, read_listing
 from kcat.io.labels.beside import Neighbours, files_beside, stem_of
+from kcat.io.labels.detections import holds_detections
 from kcat.io.labels.listing import Listing
 from kcat.io.labels.spelling import spellings
 from kcat.io.labels.text import NotLabels
 
 log = logging.getLogger(__name__)
+
+Purpose: TypeAlias = Literal["labels", "audio", "results"]
+"""What a source is read for. Labels that allow two readings are an error, unless only the audio is
+wanted. kcat's results that lie with audio are passed over, unless results are wanted."""
 
 
 @dataclass
@@ -27,12 +33,18 @@ class _Part:
     spans: Sequence[Span]
     timed: bool = False
     events: bool = False
+    doubt: str = ""
+    """Why its labels may be misread. The spans then have none."""
 
 
 @collector_paused()
-def read_source(*paths: Path) -> Corpus:
-    """The spans of audio files, folders, label files and feature archives. No audio is opened."""
-    parts = [_read(path) for path in dict.fromkeys(paths)]
+def read_source(*paths: Path, purpose: Purpose = "labels") -> Corpus:
+    """The spans of audio files, folders, label files and feature archives."""
+    parts = [_read(path, purpose == "results") for path in dict.fromkeys(paths)]
+    for doubt in filter(None, (part.doubt for part in parts)):
+        if purpose != "audio":
+            raise KcatError(doubt)
+        log.warning("going on without labels: %s", doubt)
     spans = [span for part in parts for span in part.spans]
     return Corpus(
         tuple(spelled_alike(_told_apart(spans) if len(parts) > 1 else spans)),
@@ -48,13 +60,11 @@ def files_of(path: Path) -> list[Path]:
     if path.is_dir():
         if (path / kaldi.INDEX).is_file():
             return files_of(path / kaldi.INDEX)
-        folder = Folder(path)
-        return [folder.table.path, *folder.table.files()] if folder.table else folder.files()
+        return Folder(path).files()
     if not path.is_file():  # a pipe can be read only once
         return [path]
     if is_audio(path):
-        beside = map(try_listing, files_beside(path))
-        return [path, *(x.path for x in beside if isinstance(x, Listing) and x.names is None)]
+        return [path, *(track.path for track in _tracks_of(path, detections=False)[0])]
     if path.name == kaldi.INDEX:
         return [path, *map(path.with_name, kaldi.PARTS), *read_listing(path).files()]
     if stem_of(path.name) is None:
@@ -63,13 +73,13 @@ def files_of(path: Path) -> list[Path]:
     return [path, *(listing.files() if listing.names is not None else [_audio_of(path)])]
 
 
-def _read(path: Path) -> _Part:
+def _read(path: Path, detections: bool) -> _Part:
     if not path.exists():
         raise KcatError(f"{path}: no such file or folder")
     if path.is_dir():
-        return _read_folder(path)
+        return _read_folder(path, detections)
     if is_audio(path):
-        return _read_audio(path)
+        return _read_audio(path, detections)
     if stem_of(path.name) is None:
         from kcat.io.archive import Archive
         from kcat.io.hdf5 import is_hdf5
@@ -84,38 +94,63 @@ def _read(path: Path) -> _Part:
             raise
         if duration_of(path) is None:
             raise NotLabels(f"{error}; if it is audio, convert it to WAV") from None
-        return _read_audio(path)  # with an unusual ending, or none
+        return _read_audio(path, detections)  # with an unusual ending, or none
 
 
-def _read_folder(path: Path) -> _Part:
+def _read_folder(path: Path, detections: bool) -> _Part:
     if (path / kaldi.INDEX).is_file():
         return _listed(read_listing(path / kaldi.INDEX))
-    folder = Folder(path)
+    folder = Folder(path, detections=detections)
     if folder.table:
-        return _listed(folder.table)
-    return _Part(folder.spans(), timed=bool(folder.tracks), events=bool(folder.tracks))
+        part = _listed(folder.table)
+        return part if part.doubt else _doubted(part, folder.doubt_of_table(part.spans))
+    spans, doubt = folder.spans_and_doubt()
+    if doubt:
+        return _Part(folder.clips(), doubt=doubt)
+    return _Part(spans, timed=bool(folder.tracks), events=bool(folder.tracks))
 
 
-def _read_audio(path: Path) -> _Part:
+def _read_audio(path: Path, detections: bool) -> _Part:
     name, audio, tracks = str(path), path.parent.resolve() / path.name, dict[str, Listing]()
-    beside = [try_listing(file) for file in files_beside(path)]
-    warn_of_unread([error for error in beside if not isinstance(error, Listing)])
-    for listing in beside:
-        if isinstance(listing, Listing) and listing.names is None:
-            add_track(tracks, name, listing)
-    if tracks:
-        return _Part(tracks[name].spans_in(name, audio), timed=True, events=True)
-    return _Part([Span(name, audio)])
+    beside, unread = _tracks_of(path, detections)
+    warn_of_unread(unread)
+    for track in beside:
+        add_track(tracks, name, track)
+    if not tracks:
+        return _Part([Span(name, audio)])
+    return _doubted(_Part(tracks[name].spans_in(name, audio), True, True), tracks[name].doubt)
+
+
+def _tracks_of(audio: Path, detections: bool) -> tuple[list[Listing], list[NotLabels]]:
+    """The tracks beside a file, and why other files that are named like them are none."""
+    tracks, unread = [], []
+    for listing in map(try_listing, files_beside(audio)):
+        if not isinstance(listing, Listing):
+            unread.append(listing)
+        elif listing.names is None and not detections and holds_detections(listing):
+            unread.append(detections_in(listing))
+        elif listing.names is None:
+            tracks.append(listing)
+    return tracks, unread
 
 
 def _listed(listing: Listing) -> _Part:
     if listing.names is not None:
-        spans = listing.spans()
-        if not listing.timed:
+        spans, doubt = listing.spans(), listing.doubt
+        if not (listing.timed or doubt):
             _warn_of_two_labels(spans)
-        return _Part(spans, listing.timed, listing.events)
-    audio = _audio_of(listing.path)
-    return _Part(listing.spans_in(audio.name, audio), listing.timed, listing.events)
+    else:
+        audio = _audio_of(listing.path)
+        spans = listing.spans_in(audio.name, audio)
+        doubt = doubt_of(listing, alone=not audio.exists())
+    return _doubted(_Part(spans, listing.timed, listing.events), doubt)
+
+
+def _doubted(part: _Part, doubt: str) -> _Part:
+    """The part without its labels, if there is a doubt about them."""
+    if not doubt:
+        return part
+    return replace(part, spans=[replace(span, label=None) for span in part.spans], doubt=doubt)
 
 
 def _warn_of_two_labels(spans: list[Span]) -> None:

@@ -1,10 +1,11 @@
 """kcat's own tables: labels and the dictionary."""
 
 import os
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from kcat.core.corpus import OTHERS, Corpus
+from kcat.core.corpus import OTHERS, Corpus, Span
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError
 from kcat.io.atomic import text_output
@@ -14,6 +15,9 @@ from kcat.io.labels.spelling import spellings, tidy
 from kcat.io.labels.table import write_tsv
 from kcat.io.labels.text import NotLabels, Text
 from kcat.io.labels.times import read_times
+
+DICTIONARY = "dict.tsv"
+"""What a source folder calls its dictionary."""
 
 _VARIANT = ("variant", "acousticclass")
 _LABEL = ("label", "semanticclass", "class")
@@ -31,6 +35,29 @@ def named_from(table: Path, corpus: Corpus) -> Corpus:
     folder = table.parent.resolve()
     names = {r.name: os.path.relpath(r.path, folder) for r in corpus.recordings}
     return corpus.with_spans(replace(span, name=names[span.name]) for span in corpus.spans)
+
+
+def found_from(table: Path, spans: Iterable[Span]) -> Iterator[Span]:
+    """The spans, one at a time, with names that lead from a table's folder to their audio.
+
+    A name stays if it is absolute, if its audio is absent, or if the table is a pipe or a device.
+    """
+    folder, stored = table.parent.resolve(), table.is_file() or not table.exists()
+    names: dict[str, str] = {}
+    owners: dict[str, str] = {}
+    for span in spans:
+        if span.name not in names:
+            moved = stored and not Path(span.name).is_absolute() and span.path.exists()
+            name = os.path.relpath(span.path, folder) if moved else span.name
+            # In an archive, two links to one file have the same path, and must stay two.
+            free = owners.setdefault(name, span.name) == span.name
+            names[span.name] = name if free else span.name
+        yield replace(span, name=names[span.name])
+
+
+def dictionary_in(source: Path) -> Path | None:
+    """The dictionary that a source folder keeps at its top."""
+    return source / DICTIONARY if (source / DICTIONARY).is_file() else None
 
 
 def read_dictionary(path: Path) -> Dictionary:

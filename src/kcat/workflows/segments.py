@@ -13,19 +13,20 @@ from kcat.data.source import FeatureSource, RecordingFrames
 from kcat.features import catalogue
 from kcat.io import hdf5
 from kcat.io.archive import Archive
+from kcat.io.labels.detections import CLUSTER, SEGMENT
+from kcat.io.source import Purpose
 from kcat.segment.segmenter import Segmenter
 from kcat.workflows.clusters import Choice, cluster, summaries
 
 log = logging.getLogger(__name__)
 
-_UNNAMED = "sound"
 _TYPICAL = 3
 _CHOICE = Choice((*range(2, 13), 14, 16, 20, 24, 30), distinct=0.15, slack=0.17)
 """Rather too many: two clusters can be given one name, but a mixed one has no right name."""
 
 
 def log_mel_features(
-    inputs: Sequence[Path], *, channel: int | None, skip_bad: bool
+    inputs: Sequence[Path], *, channel: int | None, skip_bad: bool, purpose: Purpose = "labels"
 ) -> FeatureSource:
     """Audio, or an archive of log-mel frames with whatever settings."""
     # Unlike logmel's, the floor of texture lies far below any recording, so the gain is free.
@@ -39,7 +40,7 @@ def log_mel_features(
             )
         if channel not in (None, front_end.channel):
             raise KcatError(f"{inputs[0]}: --channel is for audio, and this is an archive")
-    return FeatureSource.open(inputs, front_end, skip_bad=skip_bad)
+    return FeatureSource.open(inputs, front_end, skip_bad=skip_bad, purpose=purpose)
 
 
 def find_segments(source: FeatureSource, segmenter: Segmenter) -> Corpus:
@@ -57,7 +58,7 @@ def find_segments(source: FeatureSource, segmenter: Segmenter) -> Corpus:
     for recording, found in source.map(times, "Segmenting"):
         group = recording.group if any(span.group for span in recording.spans) else None
         blank = Span(recording.name, recording.path, group=group, fold=recording.spans[0].fold)
-        spans += [replace(blank, label=_UNNAMED, onset=a, offset=b) for a, b in found] or [blank]
+        spans += [replace(blank, label=SEGMENT, onset=a, offset=b) for a, b in found] or [blank]
         if not found:
             empty.append(recording.name)
     if empty:
@@ -77,7 +78,7 @@ def cluster_segments(
     if count and len(sizes) < count:
         log.warning("the segments make only %d distinct clusters, not %d", len(sizes), count)
     width = max(2, len(str(len(sizes))))
-    names = [f"cluster{number:0{width}}" for number in range(1, len(sizes) + 1)]
+    names = [f"{CLUSTER}{number:0{width}}" for number in range(1, len(sizes) + 1)]
     for at, (name, size) in enumerate(zip(names, sizes, strict=True)):
         typical = (spans[index] for index in clusters.typical(at, _TYPICAL))
         places = ", ".join(f"{s.name} {s.onset:.2f}-{s.offset:.2f}" for s in typical)

@@ -36,6 +36,37 @@ SAMPLES = {
         "2\tSpectrogram 1\t1\t64.5\t65.1\t0\tC:\\night\\b.wav\t4.5\t\towl\n",
         [("a.wav", (1, 2), "wren"), ("b.wav", (4.5, 5.1), "owl")],
     ),
+    "joined.txt": (
+        "".join(
+            f"{RAVEN}\tBegin Path\tFile Offset (s)\tSpecies\n1\tx\t1\t0\t3\t0\t{path}\t0\t{bird}\n"
+            for path, bird in [("a.wav", "owl"), ("D:\\x\\b.wav", "owl"), ("D:\\y\\b.wav", "wren")]
+        ),
+        [("a.wav", (0, 3), "owl"), ("x/b.wav", (0, 3), "owl"), ("y/b.wav", (0, 3), "wren")],
+    ),
+    "channels.txt": (
+        f"{RAVEN}\tSpecies\n1\tx\t1\t1\t2\t0\twren\n1\tx\t2\t1\t2\t0\towl\n",
+        [("channels.wav", (1, 2), "owl"), ("channels.wav", (1, 2), "wren")],
+    ),
+    "quotes.txt": (
+        f"{RAVEN}\tSpecies\tNotes\n"
+        + "".join(
+            f"{n}\tx\t1\t{n}\t9\t0\twren\t{note}\n"
+            for n, note in enumerate(['"chip" call', '"', '"', '"open'])
+        ),
+        [("quotes.wav", (n, 9), "wren") for n in range(4)],
+    ),
+    "quoted.tsv": (
+        'filename\tlabel\tnotes\na.wav\t"chip" call\t\nb.wav\towl\t"far,\nfaint"\n',
+        [("a.wav", None, '"chip" call'), ("b.wav", None, "owl")],
+    ),
+    "measured.csv": (
+        "start,end,label,score,notes\n1,2,dog,0.5,far\n3,4,dog,1,\n",
+        [("measured.wav", (1, 2), "dog"), ("measured.wav", (3, 4), "dog")],
+    ),
+    "keys.jsonl": (
+        '{"path": "a.wav", "start": 1, "end": 2, "class": "dog", "tags": []}\n',
+        [("a.wav", (1, 2), "dog")],
+    ),
     "grid.TextGrid": (TEXTGRID, [("grid.wav", (1, 2), "purée"), ("grid.wav", (2.5, 2.5), "click")]),
     "events.txt": (
         "quiet.wav\na.wav\t0\t1\tcar\n",
@@ -81,6 +112,12 @@ def test_worked_examples(tmp_path, name):
             f"{RAVEN}\tBegin File\n1\tx\t1\t1\t2\t0\ta.wav\n2\tx\t1\t9\t10\t0\tb.wav\n",
             "no column 'File Offset",
         ),
+        ("a.txt", f"{RAVEN}\n1\tx\t1\t1\t2\t0\n1\tx\t1\t3\t4\t0\n", "selection numbers repeat"),
+        ("a.csv", "id,start,end,label\n7,0,1,x\n8,0,1,x\n", "recordings could be under 'id'"),
+        ("a.csv", "clip,start,end,label\nb.wav,0,1,x\n", "recordings could be under 'clip'"),
+        ("a.csv", "filename,tags,target\na.wav,x,1\n", "labels could be under 'tags', 'target'"),
+        ("a.csv", 'file,label,notes\na.wav,x,"\nb.wav,y,"\n', "a.csv:2: a stray quote"),
+        ("a.jsonl", '{"filename": "a.wav", "tag": "x"}', "labels could be under 'tag'"),
         ("a.TextGrid", "nonsense", "a.TextGrid: a damaged TextGrid"),
         ("a.jsonl", '{"filename": "a.wav"}\n{"filename', "a.jsonl:2: not JSON"),
         ("a.jsonl", '{"filename": "a.wav", "label": ["x"]}', "a.jsonl:1: 'label' must be"),
@@ -90,6 +127,16 @@ def test_worked_examples(tmp_path, name):
 def test_faults_are_named(tmp_path, name, text, message):
     with pytest.raises(KcatError, match=message):
         read_source(write(tmp_path, {name: text}) / name)
+
+
+def test_a_table_named_after_the_audio_beside_it_is_its_track(tmp_path):
+    write(tmp_path, {"a.wav": "", "a.csv": "who,start,end,label\nAnn,0,1,x\nBo,0,1,y\n"})
+    assert facts(tmp_path / "a.csv") == [("a.wav", (0, 1), "x"), ("a.wav", (0, 1), "y")]
+
+
+def test_a_kaldi_recording_with_no_segment_is_named(tmp_path, warnings):
+    read_source(write(tmp_path, {"wav.scp": "r1 a.wav\nr2 b.wav\n", "segments": "u r1 0 1\n"}))
+    assert "no segment, and so no use, of b.wav" in "".join(warnings)
 
 
 def test_a_textgrid_that_is_cut_short_is_named(tmp_path, warnings):

@@ -67,7 +67,9 @@ def decode(
         raise KcatError("--reject and --n-best are for clips, not for --continuous")
     format = format_for(output, format)
     loaded = model_from(model, channel, **encoding)
-    source = FeatureSource.open(inputs, loaded.front_end, labels=labels, skip_bad=skip_bad)
+    source = FeatureSource.open(
+        inputs, loaded.front_end, labels=labels, skip_bad=skip_bad, purpose="audio"
+    )
     claim_tracks(output, source.corpus, format)
     if continuous:
         events = Decoder(loaded, decoding_from(**decoding, variants=variants)).decode(

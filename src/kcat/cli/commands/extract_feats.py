@@ -33,4 +33,5 @@ def extract_feats(
     from kcat.io.source import read_source
 
     settings = catalogue.front_end(features, **front_end)
-    extract(FeatureSource.of_audio(read_source(source), settings, skip_bad=skip_bad), feats)
+    corpus = read_source(source, purpose="audio")
+    extract(FeatureSource.of_audio(corpus, settings, skip_bad=skip_bad), feats)

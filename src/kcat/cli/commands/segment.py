@@ -72,7 +72,7 @@ def segment(
 
     format = format_for(output, format)
     segmenter = Segmenter(method.lower(), threshold, scale, min_gap, min_duration)
-    features = log_mel_features(inputs, channel=channel, skip_bad=skip_bad)
+    features = log_mel_features(inputs, channel=channel, skip_bad=skip_bad, purpose="audio")
     claim_tracks(output, features.corpus, format)
     if cluster or clusters:
         with archived(features, output) as stored:

@@ -2,44 +2,60 @@
 
 import json
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any, TextIO
 
 from kcat.core.corpus import Span
 from kcat.core.errors import KcatError
+from kcat.io.labels.columns import Columns
 from kcat.io.labels.layout import Layout, Number
 from kcat.io.labels.listing import Listing
+from kcat.io.labels.table import listing_of
 from kcat.io.labels.text import Text
+
+
+class _Objects(Columns):
+    """Each key is a column."""
+
+    def __init__(self, text: Text) -> None:
+        rows = {number: _row(line, f"{text.path}:{number}") for number, line in text.numbered()}
+        super().__init__(text.path, list(dict.fromkeys(chain(*rows.values()))), min(rows))
+        # An onset with a null offset only announces an event, whose own line follows.
+        self._rows = {
+            number: row
+            for number, row in rows.items()
+            if row.get("onset") is None or row.get("offset", "") is not None
+        }
+
+    @property
+    def lines(self) -> list[int]:
+        return list(self._rows)
+
+    def column(self, index: int) -> list[str]:
+        values = (row.get(self.header[index]) for row in self._rows.values())
+        return ["" if value is None else str(value).strip() for value in values]
+
+    def named(self, keys: Iterable[str]) -> list[str] | None:
+        if (found := self.first_of(keys)) is None:
+            return None
+        heading = self.header[self.keys.index(found)]
+        for number, row in self._rows.items():
+            if not isinstance(row.get(heading), str | None):
+                raise KcatError(f"{self.path}:{number}: '{heading}' must be a text or a number")
+        return super().named([found])
 
 
 def read(text: Text) -> Listing | None:
     if text.path.suffix.lower() != ".jsonl" and not text.first.startswith('{"'):
         return None
-    rows = {number: _row(line, f"{text.path}:{number}") for number, line in text.numbered()}
-    keys = set[str]().union(*rows.values())
-    # An onset with a null offset only announces an event, whose own line follows.
-    rows = {
-        n: r for n, r in rows.items() if r.get("onset") is None or r.get("offset", "") is not None
-    }
-
-    def column(key: str) -> list[str] | None:
-        return [(row.get(key) or "").strip() for row in rows.values()] if key in keys else None
-
-    return Listing(
-        text.path,
-        list(rows),
-        names=column("filename") or [""] * len(rows),
-        labels=column("label") or column("event_label"),
-        onsets=column("onset"),
-        offsets=column("offset"),
-        groups=column("group"),
-        folds=column("fold"),
-        confidences=column("confidence"),
-        events="event_label" in keys or not keys,
-    )
+    if not text.first:
+        return Listing(text.path, [], names=[], events=True)
+    if (listing := listing_of(objects := _Objects(text))) is None:
+        raise KcatError(f"{objects.where}: the row has no filename")
+    return listing
 
 
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
-_READ = ("filename", "label", "event_label", "onset", "offset", "group", "fold", "confidence")
 
 
 def _row(line: str, where: str) -> dict[str, Any]:
@@ -49,9 +65,6 @@ def _row(line: str, where: str) -> dict[str, Any]:
         raise KcatError(f"{where}: not JSON: {getattr(error, 'msg', error)}") from None
     if not isinstance(row, dict):
         raise KcatError(f"{where}: not a JSON object")
-    for key in _READ:
-        if not isinstance(row.get(key), str | None):
-            raise KcatError(f"{where}: '{key}' must be a text or a number")
     return row
 
 

@@ -1,12 +1,15 @@
 """Kaldi's data directories, read through their `wav.scp`."""
 
+import logging
 import os
 from pathlib import Path
 
-from kcat.core.errors import KcatError
+from kcat.core.errors import KcatError, some
 from kcat.io.audio import probe
 from kcat.io.labels.listing import Listing
 from kcat.io.labels.text import Text
+
+log = logging.getLogger(__name__)
 
 INDEX = "wav.scp"
 PARTS = ("segments", "utt2label", "text", "utt2spk")
@@ -79,4 +82,6 @@ def _cut(
         names.append(name)
         onsets.append(onset)
         offsets.append(offset)
+    if unused := sorted({name for _, name in audio.values()} - set(names)):
+        log.warning("%s: no segment, and so no use, of %s", listing.path, some(unused))
     listing.names, listing.onsets, listing.offsets = names, onsets, offsets

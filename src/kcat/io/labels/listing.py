@@ -38,6 +38,10 @@ class Listing:
     events: bool = False
     root: Path | None = None
     """What names are relative to, if not the file's folder."""
+    doubt: str = ""
+    """Why the labels may be misread, as a message that names both readings."""
+    doubt_if_alone: str = ""
+    """Why a track may hold several recordings. Audio of its name beside it settles that."""
 
     @property
     def timed(self) -> bool:

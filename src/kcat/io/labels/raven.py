@@ -1,8 +1,9 @@
 """Raven's selection tables."""
 
 import os
-from collections.abc import Iterable
-from pathlib import Path, PureWindowsPath
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence, Set
+from pathlib import Path
 from typing import TextIO
 
 from kcat.core.corpus import Span
@@ -31,6 +32,7 @@ def read(text: Text) -> Listing | None:
     sheet = Sheet.find(text, _REQUIRED)
     if sheet is None or not _REQUIRED.issubset(sheet.keys):
         return None
+    sheet.lone_quotes = True
     listing = Listing(
         text.path,
         sheet.lines,
@@ -42,14 +44,28 @@ def read(text: Text) -> Listing | None:
         confidences=sheet.named(["confidence"]),
         events=True,
     )
-    _name_recordings(listing, sheet)
-    # A selection has a row for each view and channel that shows it.
-    keys = zip(sheet.named(["selection"]) or (), sheet.named(["begintime"]) or (), strict=True)
-    rows: dict[tuple[str, str], int] = {}
-    for row, key in enumerate(keys):
-        if key not in rows or (listing.labels and not listing.labels[rows[key]]):
-            rows[key] = row
-    return listing.keeping(list(rows.values()))
+    files = sheet.named(["beginpath", "beginfile"])
+    columns = [sheet.named([key]) or [] for key in ("selection", "begintime", "endtime")]
+    selections = list(zip(*columns, files or [""] * len(sheet.lines), strict=True))
+    if files:
+        _name_recordings(listing, sheet, files)
+    elif len(set(selections)) > len(set(columns[0])):
+        listing.doubt_if_alone = (
+            f"{sheet.where}: selection numbers repeat, as in joined tables of several recordings; "
+            "add the columns 'Begin File' and 'File Offset (s)', or put the table beside its one "
+            "recording"
+        )
+    return listing.keeping(_distinct(selections, listing.labels or [""] * len(selections)))
+
+
+def _distinct(selections: Sequence[Hashable], labels: Sequence[str]) -> list[int]:
+    """The rows to keep. A selection has one for each view and channel, not all with its label."""
+    labelled = {selection for selection, label in zip(selections, labels, strict=True) if label}
+    rows: dict[tuple[Hashable, str], int] = {}
+    for row, (selection, label) in enumerate(zip(selections, labels, strict=True)):
+        if label or selection not in labelled:
+            rows.setdefault((selection, label), row)
+    return list(rows.values())
 
 
 def _labels(sheet: Sheet) -> list[str] | None:
@@ -68,12 +84,9 @@ def _labels(sheet: Sheet) -> list[str] | None:
     return sheet.named(usual or added or _LABELS)
 
 
-def _name_recordings(listing: Listing, sheet: Sheet) -> None:
+def _name_recordings(listing: Listing, sheet: Sheet, written: Sequence[str]) -> None:
     """A table can span a sequence of files, with times that run on from one to the next."""
-    if not (written := sheet.named(["beginpath", "beginfile"])):
-        return
-    # A path from the annotator's machine means the file of that name beside the table.
-    found = {w: w if os.path.lexists(w) else PureWindowsPath(w).name for w in set(written)}
+    found = _local_names(set(written), listing.path.parent)
     if starts := sheet.named(["fileoffset"]):
         times = zip(*listing.times(), strict=True)
         listing.lengths = ["" if on is None or off is None else str(off - on) for on, off in times]
@@ -85,6 +98,23 @@ def _name_recordings(listing: Listing, sheet: Sheet) -> None:
     first = Path(found[written[0]])
     if len(found) > 1 or stem_of(listing.path.name) not in (first.name, first.stem):
         listing.names = [found[name] for name in written]
+
+
+def _local_names(paths: Set[str], folder: Path) -> dict[str, str]:
+    """Names below `folder` for paths that may be from the annotator's machine.
+
+    Each is the longest end of its path that is there, or else the shortest that no other shares.
+    """
+    ends = {}
+    for path in paths:
+        parts = path.replace("\\", "/").split("/")
+        ends[path] = ["/".join(parts[at:]) for at in range(len(parts))]
+    sharing = Counter(end for candidates in ends.values() for end in set(candidates))
+    names = {}
+    for path, candidates in ends.items():
+        unique = [end for end in candidates if sharing[end] == 1] or candidates[:1]
+        names[path] = next((end for end in unique if os.path.lexists(folder / end)), unique[-1])
+    return names
 
 
 def write(file: TextIO, spans: Iterable[Span], layout: Layout) -> None:

@@ -2,8 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, zip_longest
 from pathlib import Path
@@ -11,15 +10,13 @@ from typing import TextIO
 
 from kcat.core.errors import KcatError
 from kcat.io.audio import is_audio
+from kcat.io.labels.columns import Columns, key
 from kcat.io.labels.text import Text
 from kcat.io.labels.times import is_time
 
 DELIMITERS = "\t;,"
 _TITLE_LINES = 50
 _FORMULA = re.compile(r"'*[=+\-@]")
-_SECONDS = re.compile(
-    r"(.*(?:onset|offset|start|begin|end|stop|time|duration))(?:s|secs?|seconds|h*mmss+)"
-)
 
 
 def defuse(cell: str) -> str:
@@ -42,18 +39,14 @@ def split(line: str, delimiter: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def key(heading: str) -> str:
-    """A heading's letters and digits in lower case, without a unit that means seconds."""
-    letters = re.sub(r"[\W_]+", "", heading.casefold())
-    return timed[1] if (timed := _SECONDS.fullmatch(letters)) else letters
-
-
-@dataclass
-class Sheet:
-    text: Text
-    delimiter: str
-    header: Sequence[str] = ()
-    header_line: int = 0
+class Sheet(Columns):
+    def __init__(
+        self, text: Text, delimiter: str, header: Sequence[str] = (), header_line: int = 0
+    ) -> None:
+        super().__init__(text.path, header, header_line)
+        self.text, self.delimiter = text, delimiter
+        self.lone_quotes = False
+        """A quote that nothing closes is text, as the file's program never quotes a cell."""
 
     @classmethod
     def find(cls, text: Text, known: Iterable[str]) -> "Sheet | None":
@@ -68,37 +61,15 @@ class Sheet:
                     best, most = cls(text, delimiter, cells, number), count
         return best
 
-    @cached_property
-    def keys(self) -> list[str]:
-        return [key(heading) for heading in self.header]
-
-    @property
-    def where(self) -> str:
-        return f"{self.text.path}:{self.header_line}"
-
     @property
     def lines(self) -> list[int]:
-        """The line on which each row starts."""
         return self._body[0]
 
     @property
     def width(self) -> int:
         return len(self._body[1])
 
-    def first_of(self, keys: Iterable[str]) -> str | None:
-        return next((key for key in keys if key in self.keys), None)
-
-    def named(self, keys: Iterable[str]) -> list[str] | None:
-        """The column under the first of `keys` that the header has."""
-        if (found := self.first_of(keys)) is None:
-            return None
-        index = self.keys.index(found)
-        if self.keys.count(found) > 1:
-            raise KcatError(f"{self.where}: two columns are called '{self.header[index]}'")
-        return self.column(index)
-
     def column(self, index: int) -> list[str]:
-        """Stripped cells, one for each row."""
         if index >= self.width:
             return [""] * len(self.lines)
         cells = list(map(str.strip, self._body[1][index]))
@@ -106,35 +77,41 @@ class Sheet:
             return [c[1:] if c[:1] == "'" and _FORMULA.match(c) else c for c in cells]
         return cells
 
-    def refuse_units(self, columns: Mapping[str, Sequence[str]]) -> None:
-        """A column of times in another unit must not pass for an unknown column."""
-        for name, keys in columns.items():
-            other = re.compile(
-                f"({'|'.join(keys)})(ms|msec|milliseconds|min|minutes|samples?|frames?)"
-            )
-            for heading in self.header if self.first_of(keys) is None else ():
-                if other.fullmatch(key(heading)):
-                    raise KcatError(f"{self.where}: '{heading}' must be '{name}', in seconds")
-
     @cached_property
     def _body(self) -> tuple[list[int], list[tuple[str, ...]]]:
-        start, width = self.header_line, len(self.header)
-        reader = csv.reader(
-            self.text.lines[start:], delimiter=self.delimiter, skipinitialspace=True, strict=True
-        )
-        # Tables that were joined with `cat` repeat their header.
-        header, lines, rows, line = list(self.header), [], [], start + 1
-        try:
-            for row in reader:
-                if width and len(row) > width and "".join(row[width:]).strip():
-                    raise KcatError(
-                        f"{self.text.path}:{line}: {len(row)} cells under {width} headings; "
-                        f"put quotes around a cell that holds {self.delimiter!r}"
-                    )
-                if "".join(row).strip() and row != header:
-                    lines.append(line)
-                    rows.append(row)
-                line = start + reader.line_num + 1
-        except csv.Error as error:
-            raise KcatError(f"{self.text.path}:{line}: a stray quote: {error}") from None
+        header, width, lines, rows = list(self.header), len(self.header), [], []
+        for line, row in self._rows():
+            if width and len(row) > width and "".join(row[width:]).strip():
+                raise KcatError(
+                    f"{self.path}:{line}: {len(row)} cells under {width} headings; "
+                    f"put quotes around a cell that holds {self.delimiter!r}"
+                )
+            # Tables that were joined with `cat` repeat their header.
+            if "".join(row).strip() and row != header:
+                lines.append(line)
+                rows.append(row)
         return lines, list(zip_longest(*rows, fillvalue=""))
+
+    def _rows(self) -> Iterator[tuple[int, list[str]]]:
+        """Each row's first line and its cells. Between tabs, quotes can be a part of the text."""
+        lines, done = self.text.lines, self.header_line
+        while (start := done) < len(lines):
+            rest = map(lines.__getitem__, range(start, len(lines)))
+            reader = csv.reader(rest, delimiter=self.delimiter, skipinitialspace=True, strict=True)
+            try:
+                for row in reader:
+                    if start + reader.line_num > done + 1 and self._holds_a_row(row):
+                        raise csv.Error("it is closed only in a later row")
+                    yield done + 1, row
+                    done = start + reader.line_num
+            except csv.Error as error:
+                line, done = lines[done], done + 1
+                if self.delimiter != "\t" or (line.count('"') % 2 and not self.lone_quotes):
+                    raise KcatError(f"{self.path}:{done}: a stray quote: {error}") from None
+                yield done, line.rstrip("\n").split("\t")
+
+    def _holds_a_row(self, cells: Sequence[str]) -> bool:
+        """Whether a cell of several lines has tabs or an audio file in it, as a row would."""
+        lines = (line for cell in cells if "\n" in cell for line in cell.split("\n"))
+        rows = (line.split(self.delimiter) for line in lines if self.delimiter in line)
+        return any(self.delimiter == "\t" or is_audio(Path(row[0])) for row in rows)

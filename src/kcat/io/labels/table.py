@@ -1,6 +1,7 @@
 """Tables with a header, as TSV or CSV: kcat's own, Kitchen20's, and DCASE's since 2018."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import TextIO
@@ -8,10 +9,12 @@ from typing import TextIO
 from kcat.core.corpus import Span
 from kcat.core.errors import KcatError
 from kcat.io.audio import is_audio
+from kcat.io.labels.columns import Columns
 from kcat.io.labels.layout import Layout, Number
 from kcat.io.labels.listing import Listing
 from kcat.io.labels.sheet import Sheet, defuse, write_rows
 from kcat.io.labels.text import Text
+from kcat.io.labels.unknown import with_doubts
 
 COLUMNS = {
     "filename": (
@@ -51,21 +54,27 @@ def read(text: Text) -> Listing | None:
     sheet = Sheet.find(text, chain(*COLUMNS.values()))
     if sheet is None:
         return None
-    found = {name: sheet.first_of(keys) for name, keys in COLUMNS.items()}
-    if found["filename"] and not found["onset"] and {"from", "to"} <= set(sheet.keys):
-        found |= {"onset": "from", "offset": "to"}  # only as a pair, and never in a grammar
-    if not (found["filename"] or (found["onset"] and (found["offset"] or found["duration"]))):
-        return None
     if text.path.suffix.lower() == ".txt" and len(sheet.header) == 1 and sheet.keys != ["filename"]:
         return None  # a README with a heading such as "Audio"
-    sheet.refuse_units({name: COLUMNS[name] for name in ("onset", "offset")})
+    return listing_of(sheet)
+
+
+def listing_of(table: Columns) -> Listing | None:
+    """None if the table has neither files nor times."""
+    found = {name: table.first_of(keys) for name, keys in COLUMNS.items()}
+    if found["filename"] and not found["onset"] and {"from", "to"} <= set(table.keys):
+        found |= {"onset": "from", "offset": "to"}  # only as a pair, and never in a grammar
+    placed = found["filename"] or (found["onset"] and (found["offset"] or found["duration"]))
+    if not (placed or (found["label"] and _mentions_audio(table, found["label"]))):
+        return None
+    table.refuse_units({name: COLUMNS[name] for name in ("onset", "offset")})
     if bool(found["onset"]) != bool(found["offset"] or (found["onset"] and found["duration"])):
         missing = "offset" if found["onset"] else "onset"
-        raise KcatError(f"{sheet.where}: the table has times, but no column '{missing}'")
-    cells = {name: sheet.named([key]) if key else None for name, key in found.items()}
+        raise KcatError(f"{table.where}: the table has times, but no column '{missing}'")
+    cells = {name: table.named([key]) if key else None for name, key in found.items()}
     listing = Listing(
-        text.path,
-        sheet.lines,
+        table.path,
+        table.lines,
         names=cells["filename"],
         labels=cells["label"],
         onsets=cells["onset"],
@@ -77,7 +86,14 @@ def read(text: Text) -> Listing | None:
         events=found["label"] == "eventlabel" or not found["filename"],
     )
     _refuse_footer(listing)
-    return listing
+    return with_doubts(listing, table.apart_from(found.values()), table.where)
+
+
+def _mentions_audio(table: Columns, label: str) -> bool:
+    """Whether the first row names an audio file. Any text with a known word can get this far."""
+    with suppress(KcatError):
+        return any(is_audio(Path(cells[0])) for cells in table.apart_from([label]).values())
+    return False
 
 
 def _refuse_footer(listing: Listing) -> None:
