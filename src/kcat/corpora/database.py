@@ -7,15 +7,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kcat.core import limits
-from kcat.core.corpus import OTHERS, Corpus
+from kcat.core.corpus import Corpus
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError, some
 from kcat.corpora.folder import require_replaceable, rewriting
 from kcat.corpora.labelled import read_labelled, seconds_of
 from kcat.corpora.split import assign_folds, hold_out, leaking_groups, trainable
 from kcat.io.atomic import text_output, write_text
+from kcat.io.copies import group_copied_audio
 from kcat.io.labels.sheet import write_rows
-from kcat.io.tables import read_dictionary, write_dictionary, write_labels
+from kcat.io.tables import dictionary_in, read_dictionary, write_dictionary, write_labels
 
 log = logging.getLogger(__name__)
 
@@ -46,10 +47,12 @@ def make_database(
     if source.is_dir() and folder.exists() and folder.samefile(source):
         raise KcatError(f"{folder}: this is the source itself; give the database its own folder")
     require_replaceable(folder, "database", ["train.tsv", "test.tsv", "dict.tsv"])
+    dictionary = dictionary or dictionary_in(source)
     if merge and dictionary is None:
         raise KcatError("--merge needs a dictionary that says what to merge: add --dict")
     given = read_dictionary(dictionary) if dictionary else None
     corpus, durations, faults = read_labelled(source, skip_bad=skip_bad)
+    corpus = group_copied_audio(corpus, durations)
     if given:
         log.info("using the dictionary %s", dictionary)
         given.check(corpus)
@@ -103,7 +106,7 @@ def _merged(corpus: Corpus, dictionary: Dictionary) -> tuple[Corpus, Dictionary]
 
 def _fitted(dictionary: Dictionary, corpus: Corpus) -> Dictionary:
     """A dictionary of exactly the corpus's labels, so that every variant can be trained."""
-    if unused := sorted(set(dictionary.variants) - {*corpus.labels, OTHERS}):
+    if unused := dictionary.unused(corpus.labels):
         log.warning("left out of dict.tsv, for want of examples: %s", some(unused))
     return dictionary.only(corpus.labels)
 

@@ -96,7 +96,7 @@ class Examples:
         if unlabelled and not source.listed:
             spans = (replace(span, label="sound") for span in source.corpus.spans)
             source = replace(source, corpus=source.corpus.with_spans(spans), listed=("sound",))
-        return cls.gather(source, dictionary, scenes=scenes)
+        return cls.gather(source.with_copies_grouped(), dictionary, scenes=scenes)
 
     @classmethod
     def gather(
@@ -130,7 +130,7 @@ class Examples:
                 for i in items
             ]
         found = dictionary.only(item.variant for item in items)
-        if unused := sorted(set(dictionary.variants) - set(found.variants) - {OTHERS}):
+        if unused := dictionary.unused(found.variants):
             log.warning("%s: no example of the variants %s", corpus.origin, some(unused))
         return cls(archive, tuple(items), found, scenes)
 

@@ -94,7 +94,7 @@ def cross_validate(
 ) -> tuple[Corpus, list[Corpus]]:
     """The part of an archived source that was tested, and the hypotheses at each test length."""
     examples, system = training.examples(source), training.system
-    dictionary = training.dictionary or examples.dictionary
+    dictionary = source.dictionary or examples.dictionary
     archive, continuous = examples.archive, protocol.continuous
     if protocol.train_seconds:
         frames = max(1, round(protocol.train_seconds / source.front_end.period))

@@ -9,7 +9,7 @@ from typing import Any
 
 from kcat.core.corpus import OTHERS
 from kcat.core.dictionary import Dictionary
-from kcat.core.errors import KcatError
+from kcat.core.errors import KcatError, some
 from kcat.core.options import option
 from kcat.data.arrays import source_of_clips
 from kcat.data.examples import Examples, require_examples
@@ -19,7 +19,7 @@ from kcat.features import catalogue
 from kcat.io import hdf5
 from kcat.io.archive import Archive
 from kcat.io.results import write_results
-from kcat.io.tables import read_dictionary
+from kcat.io.tables import dictionary_in, read_dictionary
 from kcat.systems.base import System, Trained
 from kcat.systems.registry import system_named
 
@@ -75,21 +75,22 @@ class Training:
         return examples, trained
 
     def examples(self, features: FeatureSource) -> Examples:
-        return Examples.gather(features, self.dictionary, scenes=self.scenes)
+        return Examples.gather(features, features.dictionary, scenes=self.scenes)
 
     @contextmanager
     def features(
         self, source: Path | Iterable[Any], beside: Path | None
     ) -> Iterator[FeatureSource]:
-        """A source as an archive of the system's features.
+        """A source as an archive of the system's features, with its dictionary.
 
         Labels that do not fit the dictionary are refused first, as extraction can take long.
         """
         opened = self._open(source)
         self.system.check(opened.front_end)
-        require_examples(opened.corpus, self.dictionary or Dictionary.identity(opened.listed))
+        dictionary = self.dictionary or _dictionary_of(source, opened)
+        require_examples(opened.corpus, dictionary)
         with archived(opened, beside) as stored:
-            yield replace(stored, listed=opened.listed)
+            yield replace(stored, listed=opened.listed, dictionary=dictionary).with_copies_grouped()
 
     def _open(self, source: Path | Iterable[Any]) -> FeatureSource:
         features = self.system.features
@@ -105,6 +106,22 @@ class Training:
             options["features"] = features
         stored.require(catalogue.front_end(**options))
         return replace(stored, front_end=replace(stored.front_end, features=features))
+
+
+def _dictionary_of(source: object, opened: FeatureSource) -> Dictionary:
+    """The source folder's dictionary for the labels in use, or else a class for each label."""
+    if not (isinstance(source, Path) and (path := dictionary_in(source))):
+        return Dictionary.identity(opened.listed)
+    log.info("using the dictionary %s", path)
+    dictionary = read_dictionary(path)
+    if lacking := dictionary.lacks(opened.listed):
+        raise KcatError(
+            f"{path}: the dictionary lacks the label {some(map(repr, lacking))}; add a row for "
+            "each, or move the file out of the folder"
+        )
+    if unused := dictionary.unused(opened.listed):
+        log.warning("%s: left out, for want of examples: %s", path, some(unused))
+    return dictionary.only(opened.listed)
 
 
 def conclude(trained: Trained, held_out: Path | None) -> None:

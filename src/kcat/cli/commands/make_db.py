@@ -7,12 +7,6 @@ from kcat.cli.command import command
 from kcat.cli.options import Seed, SkipBad, Source
 
 
-def _or_the_sources_own(context: typer.Context, given: Path | None) -> Path | None:
-    """Settled before the command runs, so that --reuse knows the file for an input."""
-    inside = Path(context.params.get("source") or "", "dict.tsv")
-    return given or (inside if inside.is_file() else None)
-
-
 @command(reads=["source", "dictionary"], writes={"db": "database"})
 def make_db(
     source: Source,
@@ -22,7 +16,6 @@ def make_db(
         typer.Option(
             "--dict",
             metavar="DICT",
-            callback=_or_the_sources_own,
             help="A table that maps variants to classes.",
             show_default="SOURCE/dict.tsv, if there is one",
         ),
