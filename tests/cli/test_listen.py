@@ -42,10 +42,10 @@ def wav(toy_stream):
 
 
 def test_an_endless_wav_gives_the_rows_of_decode(kcat, toy_model, toy_stream, wav):
-    with listening(toy_model()) as process:
+    with listening(toy_model(), "--filename", toy_stream[0]) as process:
         out, _ = process.communicate(wav)
     expected = kcat("decode", toy_model(), toy_stream[0], "--continuous").stdout
-    assert out.decode() == expected.replace(str(toy_stream[0]), "-")
+    assert out.decode() == expected
     assert process.returncode == 0
 
 
@@ -56,6 +56,7 @@ def test_raw_samples_announce_starts_and_ctrl_c_flushes_the_open_event(toy_model
         process.send_signal(signal.SIGINT)
         news += map(json.loads, process.stdout)
         assert process.wait() == 0
+    assert {row["filename"] for row in news} == {"-"}
     starts, ends = news[::2], news[1::2]
     assert not any(start.get("offset") for start in starts)
     assert [start["onset"] for start in starts] == [end["onset"] for end in ends]

@@ -176,9 +176,10 @@ def test_compare(kcat):
     assert "--mode" in kcat("compare", reference, reference, events, fails=True).stderr
 
 
-def test_a_label_in_another_case_than_the_references_is_named(kcat):
+def test_a_label_in_another_case_than_the_references_is_that_class(kcat):
     result = kcat("score", clips("ref.tsv", ["dog", "cat"]), clips("hyp.tsv", ["Dog", "cat"]))
-    assert "'Dog' does not count as the reference's 'dog'" in result.stderr
+    assert "'Dog' is read as the reference's 'dog'" in result.stderr
+    assert scored(kcat, "ref.tsv", "hyp.tsv")["ACC"] == 1
 
 
 def test_an_empty_file_of_events_scores_nothing(kcat):

@@ -23,6 +23,12 @@ def listen(
     ] = None,
     channel: Channel = None,
     variants: Variants = False,
+    filename: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="What rows call the recording.", show_default="- or microphone"
+        ),
+    ] = None,
     format: Annotated[
         str | None,
         typer.Option(
@@ -44,6 +50,7 @@ def listen(
     from kcat.cli.inputs import model_from
     from kcat.cli.live import listen_to
     from kcat.core.errors import KcatError, unknown
+    from kcat.core.names import MICROPHONE, STANDARD_INPUT
     from kcat.decode.events import Decoder
     from kcat.decode.options import decoding_from
     from kcat.io import live
@@ -62,6 +69,5 @@ def listen(
     audio = (
         live.standard_input(rate, channel) if source else live.microphone(microphone, rate, channel)
     )
-    listen_to(
-        audio, decoder, source or "microphone", format or (None if sys.stdout.isatty() else "tsv")
-    )
+    name = filename or (STANDARD_INPUT if source else MICROPHONE)
+    listen_to(audio, decoder, name, format or (None if sys.stdout.isatty() else "tsv"))

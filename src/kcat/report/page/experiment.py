@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from kcat.core.corpus import Corpus, Recording
-from kcat.io.source import read_source
-from kcat.io.tables import read_dictionary
+from kcat.core.corpus import Recording
 from kcat.metrics.pairing import pair_recordings
 from kcat.report.evaluate import evaluate
 from kcat.report.pairwise import PairwiseTest, pairwise_tests
+from kcat.report.reading import read_alike
 from kcat.report.results import ClipResult, Result
 
 
@@ -34,7 +33,8 @@ class Experiment:
     ) -> "Experiment":
         """`scoring` holds the other options of `evaluate`."""
         results = evaluate(reference, hypotheses, dictionary=dictionary, seed=seed, **scoring)
-        truth, *found = read_merged([reference, *hypotheses], dictionary)
+        events = scoring.get("mode") == "events"
+        truth, found = read_alike(reference, hypotheses, dictionary, events=events)
         answers = {
             result.system: pair_recordings(truth, hypothesis)
             for result, hypothesis in zip(results, found, strict=True)
@@ -42,12 +42,6 @@ class Experiment:
         results.sort(key=lambda result: -result.counts.measures[headline(result)])
         testable = len(results) > 1 and truth.labels
         return cls(results, pairwise_tests(results, seed=seed) if testable else [], answers)
-
-
-def read_merged(paths: Sequence[Path], dictionary: Path | None) -> list[Corpus]:
-    """Sources with each variant called by its class."""
-    corpora = map(read_source, paths)
-    return list(map(read_dictionary(dictionary).merge, corpora) if dictionary else corpora)
 
 
 def headline(result: Result) -> str:

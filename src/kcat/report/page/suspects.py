@@ -8,8 +8,8 @@ from kcat.core.corpus import Span
 from kcat.core.errors import KcatError
 from kcat.metrics.pairing import pair_recordings
 from kcat.report.page.clips import answers_to, described
-from kcat.report.page.experiment import read_merged
 from kcat.report.page.sounds import Playlist
+from kcat.report.reading import read_alike
 
 _LISTED = 50
 
@@ -21,7 +21,7 @@ class Suspect(NamedTuple):
 
 def read_suspects(train: Path, held_out: Path, dictionary: Path | None) -> list[Suspect]:
     """The mistakes on held-out clips, the most confident first. Untested clips are passed over."""
-    truth, found = read_merged([train, held_out], dictionary)
+    truth, [found] = read_alike(train, [held_out], dictionary)
     if found.events:
         raise KcatError(f"{held_out}: it lists events, and --suspects needs labels of clips")
     clips = [span for span in truth.spans if span.label]
