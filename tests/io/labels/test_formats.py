@@ -118,6 +118,7 @@ def test_worked_examples(tmp_path, name):
         ("a.csv", "filename,tags,target\na.wav,x,1\n", "labels could be under 'tags', 'target'"),
         ("a.csv", 'file,label,notes\na.wav,x,"\nb.wav,y,"\n', "a.csv:2: a stray quote"),
         ("a.jsonl", '{"filename": "a.wav", "tag": "x"}', "labels could be under 'tag'"),
+        ("a.txt", "a.wav\t0\t1\tcar\nTotal\t0\t1\n", "a.txt:2: 'Total' is no audio file"),
         ("a.TextGrid", "nonsense", "a.TextGrid: a damaged TextGrid"),
         ("a.jsonl", '{"filename": "a.wav"}\n{"filename', "a.jsonl:2: not JSON"),
         ("a.jsonl", '{"filename": "a.wav", "label": ["x"]}', "a.jsonl:1: 'label' must be"),

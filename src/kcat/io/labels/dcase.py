@@ -23,6 +23,7 @@ def read(text: Text) -> Listing | None:
     at = next((at for at in (1, 2) if _has_times(column(at), column(at + 1))), None)
     if at is None:
         listing.labels, listing.groups = column(1) if sheet.width > 1 else None, column(2)
+        listing.refuse_footer()
         return listing
     listing.onsets, listing.offsets, listing.labels = column(at), column(at + 1), column(at + 2)
     if at == 1:
@@ -32,6 +33,7 @@ def read(text: Text) -> Listing | None:
     # Scene results give times too: one row for each file, from its start.
     whole_clips = len(set(column(0))) == len(sheet.lines) and set(column(at)) <= {"0", "0.0"}
     listing.events = not whole_clips
+    listing.refuse_footer()
     return listing
 
 

@@ -20,7 +20,6 @@ SEGMENT, CLUSTER = "sound", "cluster"
 
 _UNNAMED = re.compile(rf"{SEGMENT}|{CLUSTER}\d\d+")
 _CONFIDENCE = re.compile(r"[01]\.\d{3}")
-_JSON_CONFIDENCE = re.compile(r"[01]\.\d{1,3}")
 
 
 def holds_detections(listing: Listing) -> bool:
@@ -29,9 +28,8 @@ def holds_detections(listing: Listing) -> bool:
         return record.read_text("utf-8", "replace") == _digest(listing.path)
     labels = listing.labels or ()
     if listing.confidences is not None:
-        form = _JSON_CONFIDENCE if listing.path.suffix.lower() == ".jsonl" else _CONFIDENCE
         cells = zip(labels, listing.confidences, strict=False)
-        return all(form.fullmatch(confidence) for label, confidence in cells if label)
+        return all(_CONFIDENCE.fullmatch(confidence) for label, confidence in cells if label)
     return listing.names is not None and listing.events and _are_unnamed(set(labels) - {""})
 
 

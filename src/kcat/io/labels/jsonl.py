@@ -52,6 +52,8 @@ def read(text: Text) -> Listing | None:
         return Listing(text.path, [], names=[], events=True)
     if (listing := listing_of(objects := _Objects(text))) is None:
         raise KcatError(f"{objects.where}: the row has no filename")
+    if listing.confidences:  # as a table has them: JSON's numbers have no trailing zeros
+        listing.confidences = [c.ljust(5, "0") if c[1:2] == "." else c for c in listing.confidences]
     return listing
 
 

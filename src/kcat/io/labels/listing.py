@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from kcat.core.corpus import Span
 from kcat.core.errors import KcatError
+from kcat.io.audio import is_audio
 from kcat.io.labels.spelling import tidy
 from kcat.io.labels.times import read_times
 
@@ -80,6 +81,17 @@ class Listing:
                     f"and ends at {columns[1][row]}"
                 )
         return onsets, offsets
+
+    def refuse_footer(self) -> None:
+        """Totals or a note below a table would pass for a recording with no label."""
+        names, labels = self.names, self.labels
+        if names and labels and not labels[-1] and names[-1]:
+            last = Path(names[-1])
+            if is_audio(Path(names[0])) and not is_audio(last) and last.suffix in ("", "."):
+                raise KcatError(
+                    f"{self.path}:{self.lines[-1]}: '{names[-1]}' is no audio file; "
+                    "delete totals and notes below the table"
+                )
 
     def keeping(self, rows: Sequence[int]) -> "Listing":
         values = {field.name: getattr(self, field.name) for field in fields(self)}

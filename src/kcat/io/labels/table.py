@@ -85,7 +85,7 @@ def listing_of(table: Columns) -> Listing | None:
         confidences=cells["confidence"],
         events=found["label"] == "eventlabel" or not found["filename"],
     )
-    _refuse_footer(listing)
+    listing.refuse_footer()
     return with_doubts(listing, table.apart_from(found.values()), table.where)
 
 
@@ -94,18 +94,6 @@ def _mentions_audio(table: Columns, label: str) -> bool:
     with suppress(KcatError):
         return any(is_audio(Path(cells[0])) for cells in table.apart_from([label]).values())
     return False
-
-
-def _refuse_footer(listing: Listing) -> None:
-    """Totals or a note below the table would pass for a recording with no label."""
-    names, labels = listing.names, listing.labels
-    if names and labels and not labels[-1] and names[-1]:
-        last = Path(names[-1])
-        if is_audio(Path(names[0])) and not is_audio(last) and last.suffix in ("", "."):
-            raise KcatError(
-                f"{listing.path}:{listing.lines[-1]}: '{names[-1]}' is no audio file; "
-                "delete totals and notes below the table"
-            )
 
 
 def write_tsv(file: TextIO, spans: Iterable[Span], layout: Layout) -> None:
