@@ -196,4 +196,4 @@ def test_results_saved_in_the_reference_folder_are_not_their_own_reference(kcat)
     rows = "dog/a.wav dog 1.000", "cat/b.wav dog 0.731"
     hypothesis = table("sounds/hyp.tsv", f"{CLIPS} confidence", *rows)
     assert scored(kcat, "sounds", hypothesis)["ACC"] == 0.5
-    assert "a decoder's results" in kcat("convert", "sounds").stderr
+    assert "kcat's own results" in kcat("convert", "sounds").stderr

@@ -64,7 +64,7 @@ def test_own_folds_are_kept_and_their_leaks_reported(kcat, sounds, db, folds):
     assert paths(db / "fold2/test.tsv") == {sounds / "cup/2.wav", sounds / "cup/3.wav"}
     assert (db / "leaks.tsv").read_text() == f"group\tfolds\ng\t{','.join(folds)}\n"
     assert "leak" in result.stderr
-    kcat("make-db", sounds, db, "--folds", 2)
+    kcat("make-db", sounds / "all.tsv", db, "--folds", 2)
     assert not (db / "leaks.tsv").exists()
 
 

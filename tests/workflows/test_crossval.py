@@ -104,7 +104,8 @@ def test_several_lengths_from_one_training_equal_a_run_for_each(kcat, tmp_path, 
     both = "--test-seconds", 0.1, "--test-seconds", 5
     kcat(*run, *both, "-o", "lengths")
     for seconds in 0.1, 5:
-        alone = kcat(*run, "--test-seconds", seconds).stdout
+        kcat(*run, "--test-seconds", seconds, "-o", "alone/hyp.tsv")
+        alone = (tmp_path / "alone/hyp.tsv").read_text()
         assert (tmp_path / "lengths" / f"knn-base@{seconds}.tsv").read_text() == alone
     assert "name a folder" in kcat(*run, *both, fails=True).stderr
 

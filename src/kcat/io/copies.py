@@ -27,13 +27,13 @@ def group_copied_frames(corpus: Corpus, archive: Archive) -> Corpus:
 
     def middle(recording: Recording) -> bytes:
         start = int(archive.lengths[index := archive.find(recording)]) // 2
-        return _digest([archive.read(index, start, start + _FRAMES)])
+        return _digest(archive.read(index, start, start + _FRAMES))
 
     return _grouped(
         corpus,
         lambda recording: archive.lengths[archive.find(recording)],
         middle,
-        lambda recording: _digest(archive.blocks(archive.find(recording))),
+        lambda recording: _content(archive.blocks(archive.find(recording))) or recording.name,
     )
 
 
@@ -60,7 +60,7 @@ def _first_sound(recording: Recording) -> Hashable:
         with soundfile.SoundFile(os.fsencode(recording.path)) as file:
             while len(block := file.read(_SAMPLES, "float32", always_2d=True)):
                 if block.any():
-                    return _digest([block[:, 0]])
+                    return _digest(block[:, 0])
             return None
     except soundfile.LibsndfileError:
         return recording.path.stat().st_size
@@ -68,13 +68,20 @@ def _first_sound(recording: Recording) -> Hashable:
 
 def _all_samples(recording: Recording) -> Hashable:
     try:
-        return _digest(read_blocks(recording.path, rate=probe(recording.path).rate))
+        blocks = read_blocks(recording.path, rate=probe(recording.path).rate)
+        return _content(blocks) or recording.name
     except BadAudio:  # damage is for the command that uses the samples to report
         return recording.name
 
 
-def _digest(blocks: Iterable[Floats]) -> bytes:
-    digest = hashlib.sha256()
+def _content(blocks: Iterable[Floats]) -> bytes | None:
+    """A digest of samples or frames. None if they never change: silence is a copy of nothing."""
+    digest, changes = hashlib.sha256(), False
     for block in blocks:
         digest.update(block.tobytes())
-    return digest.digest()
+        changes = changes or bool((block != block[:1]).any())
+    return digest.digest() if changes else None
+
+
+def _digest(values: Floats) -> bytes:
+    return hashlib.sha256(values.tobytes()).digest()
