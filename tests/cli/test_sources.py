@@ -46,6 +46,37 @@ def test_a_track_of_results_is_a_hypothesis_until_it_is_corrected(kcat, toy_mode
     assert [row for row in facts(sounds) if row[1]] == [("hum/hum0.wav", (0.2, 0.6), "hum")]
 
 
+@pytest.mark.parametrize("format", ["audacity", "raven", "textgrid"])
+@pytest.mark.parametrize("command", ["decode", "segment"])
+def test_converted_results_stay_results(kcat, toy_model, sounds, command, format):
+    before = facts(sounds)
+    kcat("convert", sounds, "-o", "ref.tsv")
+    inputs = [toy_model(), sounds, "--continuous"] if command == "decode" else [sounds]
+    kcat(command, *inputs, "-o", "hyp.tsv")
+    for table in "hyp.tsv", "hyp.tsv", "ref.tsv", "hyp.tsv":  # each replaces the one before
+        kcat("convert", table, "--format", format, "-o", ".")
+        assert (facts(sounds) == before) == (table == "hyp.tsv")
+
+
+def test_results_without_their_receipt_are_the_users_labels(kcat, toy_model, sounds):
+    clip = sounds / "hum/hum0.wav"
+    command = "decode", toy_model(), clip, "--format", "audacity", "-o", sounds / "hum/hum0.txt"
+    kcat(*command)
+    [receipt] = sounds.rglob(".*")
+    assert f"correct it or delete {receipt.name}" in kcat("convert", clip).stderr
+    receipt.unlink()
+    assert facts(clip) == [(str(clip), (0, 0.8), "hum")]
+    assert "would be overwritten" in kcat(*command, fails=True).stderr
+
+
+def test_a_track_with_confidences_is_results_until_it_is_corrected(kcat, toy_model, sounds):
+    clip, track = sounds / "hum/hum0.wav", sounds / "hum/hum0.selections.txt"
+    kcat("decode", toy_model(), clip, "--format", "raven", "-o", track)
+    assert "correct it or name the file" in kcat("convert", clip).stderr
+    track.write_text(track.read_text().replace("\thum\t", "\tfan\t"))
+    assert facts(clip) == [(str(clip), (0, 0.8), "fan")]
+
+
 def test_labels_that_were_converted_to_tracks_stay_labels(kcat, sounds):
     kcat("convert", sounds, "--format", "audacity", "-o", sounds)
     assert {times for _, times, _ in facts(sounds)} == {(0, 0.8)}

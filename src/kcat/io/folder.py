@@ -11,7 +11,7 @@ from kcat.core.names import class_key
 from kcat.io.contents import Contents
 from kcat.io.labels import read_listing
 from kcat.io.labels.beside import Neighbours
-from kcat.io.labels.detections import holds_detections, record_of
+from kcat.io.labels.detections import detections_in, holds_detections
 from kcat.io.labels.listing import Listing
 from kcat.io.labels.text import NotLabels
 from kcat.io.tables import DICTIONARY
@@ -210,12 +210,6 @@ def try_listing(path: Path) -> Listing | NotLabels:
 def doubt_of(track: Listing, *, alone: bool) -> str:
     """Why a track may be misread, if it may. It is `alone` if its audio is not beside it."""
     return (track.doubt_if_alone if alone else "") or track.doubt
-
-
-def detections_in(listing: Listing) -> NotLabels:
-    record = record_of(listing.path)
-    remedy = f"correct it or delete {record.name}" if record.exists() else "name the file"
-    return NotLabels(f"{listing.path}: it holds kcat's own results; to use them, {remedy}")
 
 
 def warn_of_unread(errors: list[NotLabels]) -> None:

@@ -21,8 +21,9 @@ from kcat.io.provenance import files_read
 
 Hdf5Kind: TypeAlias = Literal["model", "features", "scores", "transform", "filters"]
 """The `kind` attribute of the file, but for models, whose attribute names their system."""
-LabelKind: TypeAlias = Literal["results", "segments", "labels"]
-"""One file, or a folder of files that the command names through `claim`."""
+LabelKind: TypeAlias = Literal["results", "segments", "labels", "converted results"]
+"""One file, or a folder of files that the command names through `claim`. The last two replace each
+other, as only its source shows which of them `convert` writes."""
 FolderKind: TypeAlias = Literal["database", "variants", "mixtures", "synthetic", "download"]
 """A folder that `corpora.folder` writes as a whole."""
 FileKind: TypeAlias = Literal["reference", "grammar", "report", "page", "figure"]
@@ -60,10 +61,9 @@ class Guard:
         """Why an existing file is not for an output of this kind to replace, if it is not."""
         if not path.stat().st_size:
             return None
-        found = versions.get(receipts.digest_of(path)) if versions else None
-        found = found or _stated_kind(path)
-        if found:
-            return None if found == kind else f"its kind is '{found}', not '{kind}'"
+        if found := receipts.kind_of(path, versions) or _stated_kind(path):
+            alike = found == kind or {found, kind} == {"labels", "converted results"}
+            return None if alike else f"its kind is '{found}', not '{kind}'"
         if versions:
             return "it is no longer as kcat wrote it"
         if path.resolve() in self.stamped or upgrade.kind_by_opening(path) == kind:
@@ -76,12 +76,12 @@ class Guard:
         self.kinds[target] = kind
         if path.is_dir() and kind not in get_args(LabelKind):
             raise CannotWrite(path, "it is a folder")
-        self.require_replaceable(path, kind, _versions(target))
+        self.require_replaceable(path, kind, receipts.versions_of(target))
 
     def publish(self, partial: Path, target: Path) -> None:
         """Rename a finished file. Whenever the process dies, the receipt fits the file."""
         if kind := self.kinds.get(target):
-            self.require_replaceable(target, kind, earlier := _versions(target))
+            self.require_replaceable(target, kind, earlier := receipts.versions_of(target))
         if kind is None or kind in get_args(Hdf5Kind):
             partial.replace(target)
             return
@@ -144,8 +144,11 @@ def claim(files: Iterable[Path], output: Path) -> None:
             guard.claim(file, kind)
 
 
-def _versions(target: Path) -> receipts.Versions:
-    return receipts.read(receipts.beside(target)).get(target.name, {})
+def mark_as_results(output: Path) -> None:
+    """Have the receipts of an output of labels say that those labels were detected."""
+    kinds = current().kinds
+    if kinds.get(target := output.resolve()) == "labels":
+        kinds[target] = "converted results"
 
 
 def _stated_kind(path: Path) -> str | None:

@@ -38,6 +38,17 @@ def read(path: Path) -> Receipt:
         return {}
 
 
+def versions_of(output: Path) -> Versions:
+    """What the receipt of a single file says of it. A link has that of its target."""
+    target = output.resolve()
+    return read(beside(target)).get(target.name, {})
+
+
+def kind_of(path: Path, versions: Versions) -> str | None:
+    """The kind of output that a file is, if it is still one of these versions."""
+    return versions.get(digest_of(path)) if versions else None
+
+
 def write(path: Path, *receipts: Receipt) -> None:
     """Write one receipt that vouches for all that these do."""
     joined: Receipt = {}

@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from io import StringIO
-from itertools import chain
 from pathlib import Path
 
 from kcat.core.corpus import Corpus, Span
 from kcat.core.errors import KcatError, unknown
 from kcat.io.atomic import text_output, write_text
 from kcat.io.audio import duration_of
-from kcat.io.labels import FORMATS, Writer, detections
+from kcat.io.labels import FORMATS, Writer
+from kcat.io.labels.detections import are_detections
 from kcat.io.labels.layout import Layout
-from kcat.io.outputs import claim
+from kcat.io.outputs import claim, mark_as_results
 from kcat.io.tables import found_from, named_from
 
 _WRITERS = {name: format.write for name, format in FORMATS.items() if format.write}
@@ -44,6 +44,8 @@ def write_corpus(path: Path | None, corpus: Corpus, *, format: str | None = None
     format = format_for(path, format)
     if path and not FORMATS[format].track and any(r.path.exists() for r in corpus.recordings):
         corpus = named_from(path, corpus)
+    if path and are_detections(corpus.spans):
+        mark_as_results(path)
     _write(path, corpus.spans, Layout.of(corpus), format)
 
 
@@ -78,10 +80,8 @@ def _write_tracks(path: Path | None, spans: Iterable[Span], layout: Layout, form
         recordings.setdefault(span.name, []).append(_timed(span))
         if len(recordings) > 1 and (path is None or (path.exists() and not path.is_dir())):
             raise KcatError(f"{format} holds one recording in a file; name a folder with -o")
-    detected = detections.are_detections(chain(*recordings.values()))
     if path is None or (len(recordings) < 2 and not path.is_dir()):
         write_text(path, _text(_WRITERS[format], next(iter(recordings.values()), []), layout))
-        detections.record([path] if path else [], detected=detected)
         return
     files: dict[Path, list[Span]] = {}
     for name, rows in recordings.items():
@@ -92,7 +92,6 @@ def _write_tracks(path: Path | None, spans: Iterable[Span], layout: Layout, form
     claim(files, path)
     for file, rows in files.items():
         write_text(file, _text(_WRITERS[format], rows, layout))
-    detections.record(files, detected=detected)
 
 
 def claim_tracks(path: Path | None, corpus: Corpus, format: str) -> None:

@@ -11,10 +11,10 @@ from kcat.core.collector import collector_paused
 from kcat.core.corpus import Corpus, Span
 from kcat.core.errors import KcatError
 from kcat.io.audio import duration_of, is_audio
-from kcat.io.folder import Folder, add_track, detections_in, doubt_of, try_listing, warn_of_unread
+from kcat.io.folder import Folder, add_track, doubt_of, try_listing, warn_of_unread
 from kcat.io.labels import kaldi, read_listing
 from kcat.io.labels.beside import Neighbours, files_beside, stem_of
-from kcat.io.labels.detections import holds_detections
+from kcat.io.labels.detections import detections_in, holds_detections
 from kcat.io.labels.listing import Listing
 from kcat.io.labels.spelling import spellings
 from kcat.io.labels.text import NotLabels

@@ -1,36 +1,41 @@
 """Telling what kcat detected from what a person labelled.
 
-A table shows it by its content. A track cannot, so one that is saved beside its audio gets a
-hidden record of its digest: it holds detections until somebody edits it.
+A table shows it by its content. Most tracks cannot, so their receipts tell: one holds detections
+until somebody edits it.
 """
 
-import hashlib
 import re
 from collections.abc import Collection, Iterable
-from functools import cache
-from pathlib import Path
 
 from kcat.core.corpus import Span
-from kcat.io.atomic import write_text
-from kcat.io.labels.beside import Neighbours, stem_of
+from kcat.io import receipts
 from kcat.io.labels.listing import Listing
+from kcat.io.labels.text import NotLabels
 
 SEGMENT, CLUSTER = "sound", "cluster"
 """The label of a segment, and what stands before the number of its cluster."""
 
+_DETECTED_KINDS = ("results", "segments", "converted results")
 _UNNAMED = re.compile(rf"{SEGMENT}|{CLUSTER}\d\d+")
 _CONFIDENCE = re.compile(r"[01]\.\d{3}")
 
 
 def holds_detections(listing: Listing) -> bool:
     """Whether the file is as a decoder or the segmenter wrote it."""
-    if listing.names is None and (record := record_of(listing.path)).is_file():
-        return record.read_text("utf-8", "replace") == _digest(listing.path)
-    labels = listing.labels or ()
-    if listing.confidences is not None:
-        cells = zip(labels, listing.confidences, strict=False)
-        return all(_CONFIDENCE.fullmatch(confidence) for label, confidence in cells if label)
-    return listing.names is not None and listing.events and _are_unnamed(set(labels) - {""})
+    if versions := _receipt_of_track(listing):
+        return receipts.kind_of(listing.path, versions) in _DETECTED_KINDS
+    return _shows_detections(listing)
+
+
+def detections_in(listing: Listing) -> NotLabels:
+    """Why a file that `holds_detections` is passed over, and how to have it used."""
+    if not _receipt_of_track(listing):
+        remedy = "name the file"
+    elif _shows_detections(listing):
+        remedy = "correct it or name the file"
+    else:
+        remedy = f"correct it or delete {receipts.beside(listing.path.resolve()).name}"
+    return NotLabels(f"{listing.path}: it holds kcat's own results; to use them, {remedy}")
 
 
 def are_detections(spans: Iterable[Span]) -> bool:
@@ -39,27 +44,17 @@ def are_detections(spans: Iterable[Span]) -> bool:
     return not labels or _are_unnamed(labels)
 
 
-def record(tracks: Iterable[Path], *, detected: bool) -> None:
-    """Note what some tracks that were just written hold, where they lie beside their audio."""
-
-    @cache
-    def neighbours(folder: Path) -> Neighbours:
-        return Neighbours(path.name for path in folder.iterdir() if not stem_of(path.name))
-
-    for track in filter(Path.is_file, tracks):
-        if detected and stem_of(track.name) and neighbours(track.parent).matching(track.name):
-            write_text(record_of(track), _digest(track))
-        else:
-            record_of(track).unlink(missing_ok=True)
+def _receipt_of_track(listing: Listing) -> receipts.Versions:
+    return receipts.versions_of(listing.path) if listing.names is None else {}
 
 
-def record_of(track: Path) -> Path:
-    return track.with_name(f".{track.name}.detected")
+def _shows_detections(listing: Listing) -> bool:
+    labels = listing.labels or ()
+    if listing.confidences is not None:
+        cells = zip(labels, listing.confidences, strict=False)
+        return all(_CONFIDENCE.fullmatch(confidence) for label, confidence in cells if label)
+    return listing.names is not None and listing.events and _are_unnamed(set(labels) - {""})
 
 
 def _are_unnamed(labels: Collection[str]) -> bool:
     return bool(labels) and all(map(_UNNAMED.fullmatch, labels))
-
-
-def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest() + "\n"
