@@ -164,6 +164,11 @@ def _unions(sets: Iterable[Sequence[str]]) -> dict[str, str]:
     return {member: root(member) for member in parent}
 
 
+def relabelled(spans: Iterable[Span], names: dict[str, str]) -> list[Span]:
+    """The spans with each label that `names` lists replaced by its new name."""
+    return [replace(s, label=names[s.label]) if s.label in names else s for s in spans]
+
+
 def merge_overlaps(corpus: Corpus) -> Corpus:
     """Make one span of those of one class that overlap. Spans that only touch stay apart."""
     merged: list[Span] = []

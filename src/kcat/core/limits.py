@@ -21,6 +21,11 @@ def check(what: str, value: float, most: float) -> None:
         raise KcatError(f"{what} is {value:,.10g}; the limit is {most:,.10g}")
 
 
+def check_gaps(samples: int, rate: int) -> None:
+    """Refuse a file that calls for too much silence in place of missing audio."""
+    check("the length of its gaps in seconds", samples // rate, GAP_SECONDS)
+
+
 def check_sample_rate(rate: float) -> None:
     """Refuse audio at a rate out of range. At a very low one, a few bytes would last for hours."""
     check("the sample rate", rate, SAMPLE_RATE)

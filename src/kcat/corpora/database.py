@@ -10,7 +10,7 @@ from kcat.core import limits
 from kcat.core.corpus import Corpus
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError, some
-from kcat.corpora.folder import require_replaceable, rewriting
+from kcat.corpora.folder import require_apart, require_replaceable, rewriting
 from kcat.corpora.labelled import read_labelled, seconds_of
 from kcat.corpora.split import assign_folds, hold_out, leaking_groups, trainable
 from kcat.io.atomic import text_output, write_text
@@ -44,8 +44,7 @@ def make_database(
     seed: int = 0,
 ) -> Database:
     """Check `source` and write its tables to `folder`, in place of those of an earlier run."""
-    if source.is_dir() and folder.exists() and folder.samefile(source):
-        raise KcatError(f"{folder}: this is the source itself; give the database its own folder")
+    require_apart(folder, source)
     require_replaceable(folder, "database", ["train.tsv", "test.tsv", "dict.tsv"])
     dictionary = dictionary or dictionary_in(source)
     if merge and dictionary is None:

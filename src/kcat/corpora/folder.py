@@ -10,9 +10,16 @@ from pathlib import Path
 from kcat.core.errors import CannotWrite, KcatError
 from kcat.io import outputs, receipts, upgrade
 from kcat.io.atomic import TEMPORARY, writing
+from kcat.io.files import identity_of
 from kcat.io.outputs import FolderKind
 
 _WORK = f".kcat{TEMPORARY}"
+
+
+def require_apart(folder: Path, source: Path) -> None:
+    """Refuse to put tables at the top of their source, which they would then label."""
+    if source.is_dir() and identity_of(folder) == identity_of(source):
+        raise KcatError(f"{folder}: this is the source itself; give the tables their own folder")
 
 
 def require_replaceable(folder: Path, kind: FolderKind, names: Iterable[str]) -> None:

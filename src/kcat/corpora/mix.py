@@ -16,7 +16,8 @@ from kcat.corpora.labelled import checked, read_labelled, seconds_of, times_of, 
 from kcat.corpora.mixer import Mixer, Mixing
 from kcat.corpora.spool import Spool
 from kcat.io.atomic import write_text
-from kcat.io.audio import read_audio, version_of, write_audio
+from kcat.io.audio import read_audio, write_audio
+from kcat.io.files import version_of
 from kcat.io.source import read_source
 from kcat.io.tables import write_labels
 

@@ -12,7 +12,8 @@ from kcat.core.arrays import Floats
 from kcat.core.corpus import Span
 from kcat.corpora.signals import rms
 from kcat.io.atomic import replacing
-from kcat.io.audio import Version, read_blocks
+from kcat.io.audio import read_blocks
+from kcat.io.files import Version
 
 _BLOCK = 2**20
 

@@ -19,9 +19,10 @@ from kcat.core.stream import through
 from kcat.features import catalogue
 from kcat.io import hdf5
 from kcat.io.archive import Archive
-from kcat.io.audio import Version, read_blocks, version_of
+from kcat.io.audio import read_blocks
 from kcat.io.check import bad_files, check_audio, fit_spans
 from kcat.io.copies import group_copied_frames
+from kcat.io.files import Version, version_of
 from kcat.io.source import Purpose, read_source
 
 log = logging.getLogger(__name__)
@@ -40,13 +41,11 @@ class RecordingFrames(NamedTuple):
 
 
 def _read_file(
-    recording: Recording,
-    front_end: FrontEnd,
-    versions: Mapping[Path, Version | None] | None = None,
+    recording: Recording, front_end: FrontEnd, versions: Mapping[Path, Version | None] = {}
 ) -> Iterator[Floats]:
-    version = (versions or {}).get(recording.path)
+    path = recording.path
     return read_blocks(
-        recording.path, rate=front_end.rate, channel=front_end.channel, version=version
+        path, rate=front_end.rate, channel=front_end.channel, version=versions.get(path)
     )
 
 

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from kcat.core.stream import Chain, through
 from kcat.io import extent, framing, wav, wav_file
 from kcat.io.atomic import replacing
 from kcat.io.decoded import BLOCK, Decoded, Warn, naming
+from kcat.io.files import Version, version_of
 from kcat.io.mono import Downmix, Resampler
 
 log = logging.getLogger(__name__)
@@ -37,9 +37,6 @@ _SUFFIXES = {
 _SNDFILE = (b"FORM", b"RIFX", b"riff", b".snd", b"caff", b"NIST")
 _WRITTEN = {".wav": "WAV", ".flac": "FLAC", ".aiff": "AIFF", ".aif": "AIFF", ".ogg": "OGG"}
 _EMPTY = "it holds no audio"
-
-Version: TypeAlias = tuple[int, int, int]
-"""A file's size and times of change."""
 
 _warned: set[tuple[Path, Version | None]] = set()
 
@@ -60,14 +57,6 @@ def is_audio(path: Path) -> bool:
 def probe(path: Path) -> AudioInfo:
     """Check and describe a file, decoding it only if it stores floats or its length is in doubt."""
     return _measure(path, functools.partial(_warn_once, path))
-
-
-def version_of(path: Path) -> Version | None:
-    """A value that changes when the file does. None if there is no such file."""
-    with suppress(OSError):
-        status = path.stat()
-        return status.st_size, status.st_mtime_ns, status.st_ctime_ns
-    return None
 
 
 def duration_of(path: Path) -> float | None:

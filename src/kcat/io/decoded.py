@@ -13,6 +13,7 @@ from kcat.core.errors import BadAudio, KcatError
 
 BLOCK = 1 << 18
 """Samples in a block, over all its channels."""
+CUT_END = "its end is cut off or damaged; what is there is read"
 
 Warn: TypeAlias = Callable[[str], None]
 """Takes a fault in spite of which a source is read."""

@@ -14,7 +14,7 @@ from av.container import InputContainer
 from kcat.core import limits
 from kcat.core.arrays import Floats
 from kcat.core.errors import KcatError
-from kcat.io.decoded import BLOCK, Decoded, Warn, finite, silence, wrong_length
+from kcat.io.decoded import BLOCK, CUT_END, Decoded, Warn, finite, silence, wrong_length
 
 # Only containers that hold their own audio: a playlist would open other files, or the network.
 _FORMATS = (
@@ -163,7 +163,7 @@ def _samples(
             gap = round((time - origin) * rate - count)
         gap = gap if gap > (0 if failed or not count else slack) else 0
         filled += gap
-        limits.check("the length of its gaps in seconds", filled // rate, limits.GAP_SECONDS)
+        limits.check_gaps(filled, rate)
         if not pauses_fail and (failed or (gap and count)):
             warn(f"its audio has a break at {count / rate:.1f} s; what follows is read")
         yield from silence(gap, channels)
@@ -171,9 +171,9 @@ def _samples(
         count, failed = count + gap + frame.samples * rate / frame.sample_rate, False
     yield from converter.flush()
     if failed and container.format.name == "flac":  # elsewhere, the last packet may be a tag
-        warn("its end is cut off or damaged; what is there is read")
+        warn(CUT_END)
     if count and length and (missing := length - round(count)) > slack:
-        limits.check("the length of its gaps in seconds", missing // rate, limits.GAP_SECONDS)
+        limits.check_gaps(missing, rate)
         if not pauses_fail:
             warn(f"it is damaged from {count / rate:.1f} s on; that counts as silence")
         yield from silence(missing, channels)

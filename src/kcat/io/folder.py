@@ -9,6 +9,7 @@ from kcat.core.corpus import OTHERS, Span
 from kcat.core.errors import KcatError, some
 from kcat.core.names import class_key
 from kcat.io.contents import Contents
+from kcat.io.files import identity_of
 from kcat.io.labels import read_listing
 from kcat.io.labels.beside import Neighbours
 from kcat.io.labels.detections import detections_in, holds_detections
@@ -76,8 +77,8 @@ class Folder:
         table, listed = self.table.path, _by_path(rows)
         omitted = [name for name in self._audio if self._root / name not in listed]
         if omitted:  # the table may reach a file through a link, or in another letter case
-            files = set(map(_identity, listed))
-            omitted = [name for name in omitted if _identity(self._root / name) not in files]
+            files = set(map(identity_of, listed))
+            omitted = [name for name in omitted if identity_of(self._root / name) not in files]
         no_class = {""} | {
             _top(name)
             for name in self._audio
@@ -227,14 +228,6 @@ def add_track(tracks: dict[str, Listing], recording: str, track: Listing) -> Non
 
 def _top(name: str) -> str:
     return name.partition("/")[0] if "/" in name else ""
-
-
-def _identity(path: Path) -> tuple[int, int] | Path:
-    try:
-        status = path.stat()
-    except OSError:
-        return path
-    return status.st_dev, status.st_ino
 
 
 def _by_path(spans: Iterable[Span]) -> dict[Path, list[Span]]:

@@ -17,6 +17,7 @@ from typing import Literal, TypeAlias, get_args
 from kcat.core.errors import CannotWrite, KcatError
 from kcat.core.options import option
 from kcat.io import atomic, receipts, upgrade
+from kcat.io.files import Identity, identity_of
 from kcat.io.provenance import files_read
 
 Hdf5Kind: TypeAlias = Literal["model", "features", "scores", "transform", "filters"]
@@ -54,7 +55,7 @@ class Guard:
 
     def require_no_input(self, path: Path) -> None:
         """Refuse an input, or a file that an input table or folder names."""
-        if _identity(path) in self._read:
+        if identity_of(path) in self._read:
             raise KcatError(f"{path}: this is an input too, and would be overwritten")
 
     def objection(self, path: Path, kind: Kind, versions: receipts.Versions) -> str | None:
@@ -93,8 +94,8 @@ class Guard:
             receipts.write(receipt, written)
 
     @cached_property
-    def _read(self) -> set[tuple[int, int]]:
-        return {_identity(file) for file in files_read(self.inputs) if file.exists()}
+    def _read(self) -> set[Identity]:
+        return set(map(identity_of, files_read(self.inputs)))
 
 
 _guard: ContextVar[Guard | None] = ContextVar("guard", default=None)
@@ -158,11 +159,6 @@ def _stated_kind(path: Path) -> str | None:
         kind = hdf5.kind_of(path)
         return kind if kind in get_args(Hdf5Kind) else "model"
     return None
-
-
-def _identity(path: Path) -> tuple[int, int]:
-    status = path.stat()
-    return status.st_dev, status.st_ino
 
 
 def _folder_of_hidden(filename: object) -> Path | None:

@@ -10,6 +10,7 @@ from typing import Any
 
 from kcat.core.errors import KcatError
 from kcat.io.atomic import write_text
+from kcat.io.files import version_of
 
 log = logging.getLogger(__name__)
 
@@ -85,8 +86,6 @@ def _digest(files: list[Path]) -> str:
     """Files by name, size and times of change, as reading hours of audio would cost too much."""
     digest = hashlib.sha256()
     for file in files:
-        stat = file.stat() if file.exists() else None
-        facts = stat and (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
         # A link's own place can be its label, and its target is its audio.
-        digest.update(repr((file.absolute(), file.resolve(), facts)).encode())
+        digest.update(repr((file.absolute(), file.resolve(), version_of(file))).encode())
     return digest.hexdigest()

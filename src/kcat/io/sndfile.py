@@ -12,7 +12,7 @@ import soundfile
 from kcat.core import limits
 from kcat.core.arrays import Floats
 from kcat.io import extent
-from kcat.io.decoded import BLOCK, Decoded, Warn, finite, silence, wrong_length
+from kcat.io.decoded import BLOCK, CUT_END, Decoded, Warn, finite, silence, wrong_length
 from kcat.io.wav import is_placeholder
 
 _UNKNOWN_LENGTH = 2**63 - 1
@@ -45,7 +45,7 @@ def decode(path: Path, warn: Warn, *, measure: bool) -> Iterator[Decoded | None]
             yield None
             return
         if measure and file.format == "FLAC" and _is_cut(file):
-            warn("its end is cut off or damaged; what is there is read")
+            warn(CUT_END)
         # libsndfile shortens a cut file to what is there, and says so only in its log.
         for stated, found in _OVERSTATED.findall(file.extra_info):
             if int(stated) > int(found) and not is_placeholder(int(stated), 4 * file.channels):
@@ -92,9 +92,7 @@ def _blocks(file: soundfile.SoundFile, path: Path, warn: Warn) -> Iterator[Float
                 yield wanted
             position += len(block)
     missing = file.frames - max(count, position)
-    limits.check(
-        "the length of its gaps in seconds", missing // file.samplerate, limits.GAP_SECONDS
-    )
+    limits.check_gaps(missing, file.samplerate)
     if position > file.frames and file.format == "FLAC":
         warn(extent.JOINED)
     elif missing > 0:

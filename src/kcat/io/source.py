@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from kcat.core.collector import collector_paused
-from kcat.core.corpus import Corpus, Span
+from kcat.core.corpus import Corpus, Span, relabelled
 from kcat.core.errors import KcatError
 from kcat.io.audio import duration_of, is_audio
 from kcat.io.folder import Folder, add_track, doubt_of, try_listing, warn_of_unread
@@ -178,5 +178,4 @@ def _told_apart(spans: list[Span]) -> list[Span]:
 def spelled_alike(spans: list[Span]) -> list[Span]:
     """The spans with one spelling for each class, where labels differ only in case or spaces."""
     classes = spellings([span.label for span in spans], lambda index: spans[index].where)
-    changed = {label: name for label, name in classes.items() if name != label}
-    return [replace(s, label=changed[s.label]) if s.label in changed else s for s in spans]
+    return relabelled(spans, {label: name for label, name in classes.items() if name != label})

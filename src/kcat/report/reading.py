@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from kcat.core.corpus import Corpus
+from kcat.core.corpus import Corpus, relabelled
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError
 from kcat.core.names import MICROPHONE, STANDARD_INPUT, respellings
@@ -54,10 +54,7 @@ def _spelled_as(truth: Corpus, found: Corpus) -> Corpus:
         return found
     for label, name in changed.items():
         log.warning("%s: '%s' is read as the reference's '%s'", found.origin, label, name)
-    return found.with_spans(
-        replace(span, label=changed[span.label]) if span.label in changed else span
-        for span in found.spans
-    )
+    return found.with_spans(relabelled(found.spans, changed))
 
 
 def _named_as(truth: Corpus, found: Corpus, path: Path) -> Corpus:

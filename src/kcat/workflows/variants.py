@@ -9,7 +9,7 @@ from kcat.core import limits
 from kcat.core.corpus import OTHERS, Corpus, merge_overlaps
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError, some
-from kcat.corpora.folder import require_replaceable, rewriting
+from kcat.corpora.folder import require_apart, require_replaceable, rewriting
 from kcat.data.examples import seeded
 from kcat.data.source import FeatureSource
 from kcat.io.tables import write_dictionary, write_labels
@@ -59,8 +59,7 @@ def split_classes(
 
 def require_folder(folder: Path, source: Path) -> None:
     """Refuse a folder that cannot take the tables, before they are worked out."""
-    if folder.resolve() == source.resolve():
-        raise KcatError(f"{folder}: this is the source itself; give the tables their own folder")
+    require_apart(folder, source)
     require_replaceable(folder, "variants", ["train.tsv", "dict.tsv"])
 
 
