@@ -1,5 +1,6 @@
 """An output replaces only an empty file, or kcat's unchanged output of the same kind."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -172,6 +173,26 @@ def test_another_command_may_replace_an_output_of_its_kind(kcat, words, toy_mode
     assert Path("out").read_text().startswith("system")
     kcat(*words("train {base} OUT --system knn-base", shutil.copy(toy_model(), "model.h5")))
     assert api.load("model.h5").model.system == "knn-base"
+
+
+@pytest.mark.parametrize("letter", ["a", "猫"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "decode {model} {base} -o OUT",
+        "decode {model} {clip} --format audacity -o OUT",
+        "train {base} OUT --system knn-base",
+        "make-db {clips} OUT",
+    ],
+)
+def test_a_name_can_be_as_long_as_the_file_system_allows(kcat, words, line, letter):
+    stem = letter * ((os.pathconf(".", "PC_NAME_MAX") - 1) // len(letter.encode()))
+    commands = [words(line, stem + end) for end in "12"]
+    for command in commands:
+        kcat(*command, "--reuse")
+    for command in commands:  # each has a stamp and a receipt to itself
+        assert "up to date" in kcat(*command, "--reuse").stderr
+        kcat(*command)
 
 
 def test_a_track_is_refused_before_decoding_starts(kcat, words, monkeypatch):

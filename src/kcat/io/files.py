@@ -1,5 +1,7 @@
-"""Telling files apart, and telling that one has changed, without reading them."""
+"""A file's identity and version, known without reading it, and the hidden files beside it."""
 
+import hashlib
+import os
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeAlias
@@ -7,6 +9,18 @@ from typing import TypeAlias
 Identity: TypeAlias = tuple[int, int] | Path
 Version: TypeAlias = tuple[int, int, int]
 """A file's size and times of change."""
+
+_LONGEST_NAME = 143
+"""Bytes that eCryptfs allows. Most file systems allow 255."""
+
+
+def hidden_beside(path: Path, ending: str) -> Path:
+    """`.NAME` and the ending. Where that is too long, a digest stands for most of the name."""
+    name = f".{path.name}{ending}"
+    if len(os.fsencode(name)) > _LONGEST_NAME:
+        digest = hashlib.sha256(os.fsencode(path.name)).hexdigest()
+        name = f".{path.name[:24]}~{digest[:16]}{ending}"
+    return path.with_name(name)
 
 
 def identity_of(path: Path) -> Identity:

@@ -10,7 +10,7 @@ from typing import Any
 
 from kcat.core.errors import KcatError
 from kcat.io.atomic import write_text
-from kcat.io.files import version_of
+from kcat.io.files import hidden_beside, version_of
 
 log = logging.getLogger(__name__)
 
@@ -56,8 +56,7 @@ class Provenance:
 
 
 def stamp_of(first_output: Path) -> Path:
-    target = first_output.resolve()
-    return target.with_name(f".{target.name}.stamp")
+    return hidden_beside(first_output.resolve(), ".stamp")
 
 
 def files_in(output: Path) -> list[Path]:

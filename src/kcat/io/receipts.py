@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from kcat.io.atomic import write_text
+from kcat.io.files import hidden_beside
 
 Versions: TypeAlias = dict[str, str]
 """The kind of output that a file was, by its SHA-256. It has two while the file is replaced."""
@@ -22,7 +23,7 @@ OF_FOLDER = ".receipt"
 
 def beside(output: Path) -> Path:
     """The receipt of a single file."""
-    return output.with_name(f".{output.name}{OF_FOLDER}")
+    return hidden_beside(output, OF_FOLDER)
 
 
 def digest_of(path: Path) -> str:
