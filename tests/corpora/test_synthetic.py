@@ -39,6 +39,19 @@ def test_the_kitchen_can_be_learnt_but_not_perfectly(kcat, tmp_path, monkeypatch
     assert soundfile.info(tmp_path / "background.wav").duration == 20
 
 
+def test_only_audio_that_the_user_left_out_of_the_kitchen_is_named(kcat, tmp_path, monkeypatch):
+    monkeypatch.setattr(kitchen, "TAKES", 1)
+    monkeypatch.setattr(kitchen, "HOMES", 3)
+    kcat("synth", "kitchen", folder := tmp_path / "kitchen")
+    assert "warning" not in kcat("make-db", folder, tmp_path / "db").stderr
+    assert "warning" not in kcat("train", folder, tmp_path / "m.h5", "--system", "knn-base").stderr
+    (folder / "mine.wav").write_bytes((folder / "background.wav").read_bytes())
+    assert "not used: mine.wav\n" in kcat("convert", folder).stderr
+    *rows, last = (folder / "labels.tsv").read_text().splitlines(keepends=True)
+    (folder / "labels.tsv").write_text("".join(rows))
+    assert f"not used: {last.split()[0]}" in kcat("convert", folder).stderr
+
+
 def test_scenes_have_the_size_asked_for(kcat, tmp_path):
     result = kcat("synth", "scenes", tmp_path, *SMALL)
     assert "synthetic" in result.stderr and "clipped" not in result.stderr

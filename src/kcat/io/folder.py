@@ -8,6 +8,7 @@ from pathlib import Path
 from kcat.core.corpus import OTHERS, Span
 from kcat.core.errors import KcatError, some
 from kcat.core.names import class_key
+from kcat.io import receipts
 from kcat.io.contents import Contents
 from kcat.io.files import identity_of
 from kcat.io.labels import read_listing
@@ -90,8 +91,8 @@ class Folder:
                 "table in place of the folder; to use that audio too, add rows for it, or move the "
                 "table out, so that class folders and tracks give the labels"
             )
-        if omitted:
-            log.warning("%s: not listed, and so not used: %s", table, some(omitted))
+        if unused := self._not_written_with(table.name, omitted):
+            log.warning("%s: not listed, and so not used: %s", table, some(unused))
         doubts = (
             f"{table} and {track.path} label {name} differently; name one, or move the other"
             for name, track in self.tracks.items()
@@ -122,6 +123,16 @@ class Folder:
             *self._doubts_of_unused(rest),
         ]
         return spans + rest, next(filter(None, doubts), "")
+
+    def _not_written_with(self, table: str, names: list[str]) -> list[str]:
+        """The files but for those that kcat wrote with this very table, and so meant to omit."""
+        receipt = receipts.read(self.path / receipts.OF_FOLDER) if names else {}
+
+        def kind_of(name: str) -> str | None:
+            return receipts.kind_of(self.path / name, receipt.get(name, {}))
+
+        kind = kind_of(table)
+        return [name for name in names if kind is None or kind_of(name) != kind]
 
     def _doubts_of_classes(self, tracked: list[Span], rest: list[Span]) -> Iterator[str]:
         """A subfolder with tracks is a class only if some track names that class too."""
