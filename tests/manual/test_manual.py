@@ -24,7 +24,8 @@ def shell(tmp_path):
     toy.write(tmp_path / "clip.wav", toy.clip("hiss", 50))
     toy.write(tmp_path / "breakfast.wav", toy.recording(EVENTS, 5, seed=0))
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    env = os.environ | {"PATH": path, "PYTHONPATH": str(Path(__file__).parent)}
+    imports = filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")])
+    env = os.environ | {"PATH": path, "PYTHONPATH": os.pathsep.join(imports)}
 
     def run(script):
         command = [
@@ -54,7 +55,8 @@ def test_the_tutorial_and_the_api(shell, tmp_path):
     assert "clip.wav\thiss\t" in output
     toy.assert_near(toy.events((tmp_path / "events.tsv").read_text()), EVENTS, within=0.2)
     (tmp_path / "robot.py").write_text("".join(blocks("docs/api.md", "python")))
-    assert [line.split()[0] for line in shell("python robot.py").splitlines()] == ["beep", "hum"]
+    events = re.findall(r"^(\w+) [\d.]+ [\d.]+ [\d.]+$", shell("python robot.py"), re.M)
+    assert events == ["beep", "hum"]
 
 
 def test_the_stages(shell):
