@@ -69,7 +69,12 @@ def test_a_folder_with_no_stamp_is_taken_over_by_the_same_run(kcat, released, to
 
 
 @pytest.mark.parametrize("command", ["score", "score --json", "compare", "report"])
-def test_reports_are_known_by_how_they_start(kcat, released, toy_tests, command):
-    released(*command.split(), toy_tests, toy_tests, "-o", "out")
-    assert "overwritten" in kcat("convert", toy_tests, "-o", "out", fails=True).stderr
-    kcat(*command.split(), toy_tests, toy_tests, "-o", "out")
+def test_a_report_is_replaced_only_if_its_stamp_shows_it_unchanged(
+    kcat, released, toy_tests, command
+):
+    write = *command.split(), toy_tests, toy_tests, "-o"
+    released(*write, "stamped", stamped="stamped")
+    Path("annotated").write_text(text := Path("stamped").read_text("utf-8") + "A note\n", "utf-8")
+    kcat(*write, "stamped", "--reuse")
+    assert "--force" in kcat(*write, "annotated", fails=True).stderr
+    assert Path("annotated").read_text("utf-8") == text

@@ -16,7 +16,7 @@ from typing import Literal, TypeAlias, get_args
 
 from kcat.core.errors import CannotWrite, KcatError
 from kcat.core.options import option
-from kcat.io import atomic, receipts, upgrade
+from kcat.io import atomic, receipts
 from kcat.io.files import Identity, identity_of
 from kcat.io.provenance import files_read
 
@@ -67,7 +67,7 @@ class Guard:
             return None if alike else f"its kind is '{found}', not '{kind}'"
         if versions:
             return "it is no longer as kcat wrote it"
-        if path.resolve() in self.stamped or upgrade.kind_by_opening(path) == kind:
+        if path.resolve() in self.stamped:
             return None
         return f"it is not known as kcat's output of the kind '{kind}'"
 

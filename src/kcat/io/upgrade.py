@@ -1,6 +1,6 @@
 """Recognising the outputs of kcat 0.1.0, which wrote no receipts.
 
-Labels are never recognised by their content, as it cannot show that nobody has corrected them.
+No file is recognised by its content, which cannot show that nobody has edited it.
 """
 
 import re
@@ -10,13 +10,6 @@ from pathlib import Path
 from kcat.io import receipts
 from kcat.io.provenance import digest_of_outputs, files_in, stamp_of
 
-_OPENINGS = {
-    "page": rb'<!DOCTYPE html>\n(.*\n){5}<meta name="generator" content="kcat ',
-    "report": (
-        rb'(ERR|CA1) +[\d.]+%\n(PREC|CAPTURE) |\{\n  "(ERR|CA1)": |system +(ERR +PREC|CA1 +CAPTURE)'
-        rb"|(Exact McNemar|Paired permutation) test |file: .*\nkind: |Log-likelihood a frame, "
-    ),
-}
 _FOLDERS = {
     "database": (
         ("train.tsv", "test.tsv", "dict.tsv"),
@@ -31,13 +24,6 @@ _FOLDERS = {
     ),
 }
 """For each kind of folder, the files that it always had, and all the names that it could have."""
-
-
-def kind_by_opening(path: Path) -> str | None:
-    """The kind of a page or a report of scores, which start as no other file does."""
-    with path.open("rb") as file:
-        start = file.read(1024)
-    return next((kind for kind, opening in _OPENINGS.items() if re.match(opening, start)), None)
 
 
 def kind_of_folder(folder: Path) -> str | None:
