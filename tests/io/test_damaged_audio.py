@@ -234,3 +234,12 @@ def test_audio_that_is_replaced_after_its_check_is_not_skipped(tmp_path, content
     with pytest.raises(KcatError, match=r"b\.wav: it changed during the run") as error:
         source.map(lambda recording: list(recording.frames), "Reading")
     assert not isinstance(error.value, BadAudio)
+
+
+@pytest.mark.parametrize(("channels", "stride"), [(1, 4), (1, 1), (2, 2)])
+def test_a_wrong_block_size_changes_no_sample(tmp_path, channels, stride):
+    path = write(tmp_path / "a.wav", np.tile(SOUND[:, None], channels))
+    expected, data = read(path), bytearray(path.read_bytes())
+    struct.pack_into("<IH", data, data.index(b"fmt ") + 16, RATE * stride, stride)
+    path.write_bytes(data)
+    np.testing.assert_array_equal(read(path), expected)

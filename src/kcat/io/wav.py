@@ -70,13 +70,16 @@ def read_header(read: Read) -> Header:
             chunks[name] = take(read, min(size, _KEPT))
             for skipped in range(_KEPT, size, BLOCK):
                 take(read, min(size - skipped, BLOCK))
-        encoding, channels, rate, _, stride = struct.unpack_from("<HHIIH", chunks[b"fmt "])
+        encoding, channels, rate, _, stride, bits = struct.unpack_from("<HHIIHH", chunks[b"fmt "])
         if encoding == _EXTENSIBLE:
             (encoding,) = struct.unpack_from("<H", chunks[b"fmt "], 24)
         if b"ds64" in chunks:
             (size,) = struct.unpack_from("<Q", chunks[b"ds64"], 8)
     except (struct.error, KeyError):
         raise KcatError("its WAV header is truncated or damaged") from None
+    # As in libsndfile and FFmpeg, the bits overrule the stride, but for 24 bits padded to 32.
+    if encoding in (PCM, FLOAT) and bits and (bits, stride) != (24, 4 * channels):
+        stride = channels * ((bits + 7) // 8)
     stated = None if is_placeholder(size, stride) else size
     return Header(encoding, channels, rate, stride, stated, chunks.get(b"LIST", b""))
 
