@@ -185,3 +185,19 @@ def test_a_table_can_come_through_a_pipe(tmp_path):
     assert files_of(pipe) == [pipe]
     assert labels(pipe) == [("audio/a.wav", "dog")]
     os.close(reading)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_a_spreadsheets_text_in_another_encoding_is_named(tree, warnings, encoding):
+    folder = tree("audio/a.wav")
+    (folder / "labels.txt").write_text(TABLE.replace("dog", "Tür"), encoding)
+    (folder / "notes.txt").write_text("Die Tür\n", encoding)
+    read_source(folder)
+    [warning] = warnings
+    assert "labels.txt" in warning and warning.endswith("as 'CSV UTF-8')")
+
+
+def test_what_programs_leave_in_a_source_gets_no_warning(tree, warnings):
+    left = "dog/1.wav.asd", "dog/1.pkf", "__pycache__/x.pyc", "db/.receipt"
+    assert labels(tree("dog/1.wav", *left, **{"db/train.tsv": TABLE})) == [("dog/1.wav", "dog")]
+    assert not warnings

@@ -9,10 +9,11 @@ from kcat.core.errors import KcatError, some
 from kcat.io.audio import duration_of, is_audio
 from kcat.io.labels.beside import stem_of
 
-_STRAY = (".", "~$", "__MACOSX", "@eaDir")
+_STRAY = (".", "~$", "__MACOSX", "@eaDir", "__pycache__")
 _NEVER_AUDIO = {
     *(".md", ".rst", ".pdf", ".html", ".log", ".png", ".jpg", ".jpeg", ".svg", ".db", ".ini"),
     *(".py", ".sh", ".ipynb", ".yaml", ".yml", ".toml", ".h5", ".npy", ".npz", ".pt", ".pkl"),
+    *(".asd", ".reapeaks", ".pk", ".pkf", ".sfk"),  # the waveforms that editors keep beside audio
 }
 _NOTES = {"readme", "license", "licence", "copying", "makefile"}
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
+from kcat.core import limits
 from kcat.core.corpus import OTHERS, Span
 from kcat.core.errors import KcatError, some
 from kcat.core.names import class_key
@@ -171,11 +172,14 @@ class Folder:
     def _warn_of_unused(self) -> None:
         """Name what may have been meant as audio or as labels. A README was not."""
         used, unread, orphans = {track.path for track in self.tracks.values()}, [], []
-        for name in self._contents.texts:
+        filled = {*map(_top, self._audio), *map(_top, self.tracks)}
+        bare = [name for name in self._contents.subfolders if name not in filled]
+        outputs = {name for name in bare if (self.path / name / receipts.OF_FOLDER).is_file()}
+        for name in (name for name in self._contents.texts if _top(name) not in outputs):
             listing = self._listing(name)
             if not isinstance(listing, Listing):
-                tabular = not _top(name) and name.lower().endswith((".tsv", ".csv"))
-                if self._neighbours.matching(name) or (tabular and name != DICTIONARY):
+                at_top = not _top(name) and name != DICTIONARY
+                if self._neighbours.matching(name) or (at_top and _is_tabular(self.path / name)):
                     unread.append(listing)
             elif listing.path in used:
                 continue
@@ -191,8 +195,7 @@ class Folder:
             log.warning("%s: no audio of the same name beside %s", self.path, some(orphans))
         if unknown := self._contents.unknown:
             log.warning("%s: read neither as audio nor as labels: %s", self.path, some(unknown))
-        filled = {*map(_top, self._audio), *map(_top, self.tracks)}
-        if empty := [name for name in self._contents.subfolders if name not in filled]:
+        if empty := [name for name in bare if name not in outputs]:
             log.warning("%s: no audio, and so no class, in %s", self.path, some(empty))
 
     def _labels(self, names: Iterable[str]) -> dict[str, Listing]:
@@ -239,6 +242,14 @@ def add_track(tracks: dict[str, Listing], recording: str, track: Listing) -> Non
 
 def _top(name: str) -> str:
     return name.partition("/")[0] if "/" in name else ""
+
+
+def _is_tabular(path: Path) -> bool:
+    """Whether a file is a table by its ending, or in any encoding by a tab in its first line."""
+    if path.suffix.lower() != ".txt":
+        return True
+    with path.open("rb") as file:
+        return b"\t" in file.readline(limits.LINE_LENGTH).strip()
 
 
 def _by_path(spans: Iterable[Span]) -> dict[Path, list[Span]]:
