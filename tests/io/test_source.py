@@ -201,3 +201,24 @@ def test_what_programs_leave_in_a_source_gets_no_warning(tree, warnings):
     left = "dog/1.wav.asd", "dog/1.pkf", "__pycache__/x.pyc", "db/.receipt"
     assert labels(tree("dog/1.wav", *left, **{"db/train.tsv": TABLE})) == [("dog/1.wav", "dog")]
     assert not warnings
+
+
+def test_the_parts_of_a_split_are_no_classes(tree):
+    folder = tree("train/dog/1.wav", "Test/dog/2.wav")
+    with pytest.raises(KcatError, match="Test, train could be classes, or the parts of a split"):
+        read_source(folder)
+    assert labels(folder / "train") == [("dog/1.wav", "dog")]
+    assert read_source(tree("bus/3.wav")).labels == ("Test", "bus", "train")
+
+
+@pytest.mark.parametrize(
+    ("text", "warned"),
+    [
+        ("dog/1.wav\tby Ann\ncat/2.wav\tby Bob\n", True),
+        ("dog/1.wav\tdog\ncat/2.wav\tcat\n", False),
+        ("file\tlabel\ndog/1.wav\tbark\ncat/2.wav\tpurr\n", False),
+    ],
+)
+def test_a_list_with_no_header_does_not_relabel_classes_in_silence(tree, warnings, text, warned):
+    read_source(tree("dog/1.wav", "cat/2.wav", **{"list.txt": text}))
+    assert ["in place of the folders cat, dog" in line for line in warnings] == [True] * warned

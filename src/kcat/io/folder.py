@@ -1,6 +1,7 @@
 """What labels the audio in a folder: a table, a track for each file, or class folders."""
 
 import logging
+import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +21,8 @@ from kcat.io.labels.text import NotLabels
 from kcat.io.tables import DICTIONARY
 
 log = logging.getLogger(__name__)
+
+_SPLIT = re.compile(r"(train|test)(ing)?|val(id(ation)?)?|dev|eval(uation)?", re.IGNORECASE)
 
 
 class Folder:
@@ -94,6 +97,13 @@ class Folder:
             )
         if unused := self._not_written_with(table.name, omitted):
             log.warning("%s: not listed, and so not used: %s", table, some(unused))
+        folders = set(map(_top, self._audio)) - {""}
+        if self.table.headless and not self.table.timed and len(folders) > 1 and folders < no_class:
+            log.warning(
+                "%s: its second column gives the classes, in place of the folders %s. If so, head "
+                "its columns 'filename' and 'label'; if not, move it out",
+                *(table, some(sorted(folders))),
+            )
         doubts = (
             f"{table} and {track.path} label {name} differently; name one, or move the other"
             for name, track in self.tracks.items()
@@ -122,6 +132,7 @@ class Folder:
             *(doubt_of(track, alone=not self._audio) for track in tracks.values()),
             *self._doubts_of_classes(spans, rest),
             *self._doubts_of_unused(rest),
+            self._doubt_of_splits(rest),
         ]
         return spans + rest, next(filter(None, doubts), "")
 
@@ -148,6 +159,16 @@ class Folder:
                     "class, move the recordings that have tracks to another folder; for no "
                     "events, give each of the others an empty track"
                 )
+
+    def _doubt_of_splits(self, rest: list[Span]) -> str:
+        """Subfolders are hardly classes if all of them are named as the parts of a split."""
+        folders = sorted({span.label for span in rest if span.label})
+        if len(folders) < 2 or not all(map(_SPLIT.fullmatch, folders)):
+            return ""
+        return (
+            f"{self.path}: {some(folders)} could be classes, or the parts of a split. For a part, "
+            f"name it, as in {self.path / folders[-1]}; for classes, list them in a label table"
+        )
 
     def _doubts_of_unused(self, rest: list[Span]) -> Iterator[str]:
         """Label files that may have been meant to label what is left to its subfolder."""

@@ -19,7 +19,7 @@ def read(text: Text) -> Listing | None:
     whole = "".join(text.lines)
     sheet = Sheet(text, next((d for d in fitting if d in whole), fitting[0]))
     column = sheet.column
-    listing = Listing(text.path, sheet.lines, names=column(0))
+    listing = Listing(text.path, sheet.lines, names=column(0), headless=True)
     at = next((at for at in (1, 2) if _has_times(column(at), column(at + 1))), None)
     if at is None:
         listing.labels, listing.groups = column(1) if sheet.width > 1 else None, column(2)

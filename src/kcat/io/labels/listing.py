@@ -37,6 +37,8 @@ class Listing:
     folds: Sequence[str] | None = None
     confidences: Sequence[str] | None = None
     events: bool = False
+    headless: bool = False
+    """Only its place says what a column holds."""
     root: Path | None = None
     """What names are relative to, if not the file's folder."""
     doubt: str = ""
