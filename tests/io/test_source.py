@@ -222,3 +222,18 @@ def test_the_parts_of_a_split_are_no_classes(tree):
 def test_a_list_with_no_header_does_not_relabel_classes_in_silence(tree, warnings, text, warned):
     read_source(tree("dog/1.wav", "cat/2.wav", **{"list.txt": text}))
     assert ["in place of the folders cat, dog" in line for line in warnings] == [True] * warned
+
+
+@pytest.mark.parametrize(
+    ("name", "heading", "cell"), [("{}.tsv", "filename\t", "a.wav\t"), ("a.{}", "", "")]
+)
+def test_one_folder_can_hold_a_reference_and_its_results(tree, warnings, name, heading, cell):
+    header, row = f"{heading}onset\toffset\tlabel", f"{cell}0\t1"
+    files = {
+        name.format("txt"): f"{header}\n{row}\tdog\n",
+        name.format("wav.tsv"): f"{header}\tconfidence\n{row}\tcat\t0.500\n",
+    }
+    folder = tree("a.wav", **files)
+    assert read_source(folder, purpose="results").labels == ("cat",)
+    assert not warnings
+    assert read_source(folder).labels == ("dog",)

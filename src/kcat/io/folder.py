@@ -209,7 +209,7 @@ class Folder:
             elif listing.names:
                 cause = "is in a subfolder" if _top(name) else "has no column 'label'"
                 unread.append(NotLabels(f"{listing.path}: it {cause}"))
-            elif listing.lines:
+            elif listing.lines and not self._neighbours.matching(name):
                 orphans.append(name)
         warn_of_unread(unread)
         if orphans:
@@ -220,13 +220,21 @@ class Folder:
             log.warning("%s: no audio, and so no class, in %s", self.path, some(empty))
 
     def _labels(self, names: Iterable[str]) -> dict[str, Listing]:
-        """Those of the files that hold labels."""
-        listings = {name: self._listing(name) for name in names}
+        """Those of the files that hold labels. Detections that are wanted displace their rivals."""
+        listings = {n: found for n in names if isinstance(found := self._listing(n), Listing)}
+        if not self._audio:
+            return listings
+        detected = {name for name, listing in listings.items() if holds_detections(listing)}
+        if not self._detections:
+            return {name: listing for name, listing in listings.items() if name not in detected}
+
+        def subject(name: str) -> tuple[str, ...] | None:
+            """A track's recording. All tables have one subject."""
+            return tuple(self._neighbours.matching(name)) if listings[name].names is None else None
+
+        taken = set(map(subject, detected))
         return {
-            name: listing
-            for name, listing in listings.items()
-            if isinstance(listing, Listing)
-            and (self._detections or not self._audio or not holds_detections(listing))
+            n: found for n, found in listings.items() if n in detected or subject(n) not in taken
         }
 
     def _listing(self, name: str) -> Listing | NotLabels:
