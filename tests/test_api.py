@@ -73,6 +73,7 @@ def test_no_samples_hold_no_events(toy_model):
         (np.zeros(9, np.uint8), 8000, "not uint8"),
         (np.zeros(9), 0, "sample rate"),
         (np.zeros(9), 8000.5, "sample rate"),
+        (np.full(900, np.inf, np.float16), 8000, "infinite"),
         (np.full(900, 1e30), 8000, "beyond full scale"),
         ([[0.0], [0.0, 0.0]], 8000, "equal length"),
     ],
@@ -103,5 +104,7 @@ def test_a_rate_may_be_a_float_and_a_grammar_a_path(toy_model, toy_stream, tmp_p
     grammar = toy.write_table(tmp_path / "g.tsv", "from to", rows)
     for path in grammar, str(grammar):
         assert {event.label for event in model.detect(samples, toy.RATE, grammar=path)} == {"beep"}
+    with pytest.raises(api.KcatError, match=r"absent\.tsv: No such file"):
+        model.listen(toy.RATE, grammar=tmp_path / "absent.tsv")
     with pytest.raises(api.KcatError, match="did you mean 'sensitivity'"):
         model.listen(toy.RATE, sensitivty=0.7)

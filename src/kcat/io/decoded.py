@@ -49,7 +49,7 @@ def naming(source: object) -> Iterator[None]:
 
 def finite(samples: Floats) -> Floats:
     """`samples` as float32, unless they would turn a power spectrum into NaN or infinity."""
-    if not np.abs(samples).max(initial=0) <= 2.0**31:
+    if not float(np.abs(samples).max(initial=0)) <= 2.0**31:
         raise KcatError("it has samples that are NaN, infinite or far beyond full scale")
     return samples.astype(np.float32, copy=False)
 

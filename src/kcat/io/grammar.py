@@ -15,7 +15,10 @@ _HEADER = ("from", "to", "weight")
 
 
 def read_grammar(path: Path) -> Grammar:
-    sheet = Sheet.find(Text(path), _HEADER)
+    try:
+        sheet = Sheet.find(Text(path), _HEADER)
+    except OSError as error:
+        raise KcatError(f"{path}: {error.strerror}") from error
     firsts, seconds = (sheet.named([key]) if sheet else None for key in _HEADER[:2])
     if sheet is None or not firsts or not seconds:
         raise NotLabels(f"{path}: a grammar needs rows under the columns 'from' and 'to'")
