@@ -108,3 +108,27 @@ def test_a_rate_may_be_a_float_and_a_grammar_a_path(toy_model, toy_stream, tmp_p
         model.listen(toy.RATE, grammar=tmp_path / "absent.tsv")
     with pytest.raises(api.KcatError, match="did you mean 'sensitivity'"):
         model.listen(toy.RATE, sensitivty=0.7)
+
+
+def test_paths_and_switches_are_checked_in_every_call(toy_model):
+    model, samples = api.load(toy_model()), toy.clip("hum", 0)
+    for call, cause in [
+        (lambda: api.load(None), "path is None; it must be a path"),
+        (lambda: model.save(""), "path is ''; it must be a path"),
+        (lambda: model.save(toy_model(), force="no"), "force is 'no'; it must be True or False"),
+        (lambda: model.classify(samples, toy.RATE, reject="no"), "reject is 'no'"),
+        (lambda: model.listen(toy.RATE, variants="no"), "variants is 'no'"),
+        (lambda: model.listen(toy.RATE, grammar=""), "grammar is ''"),
+    ]:
+        with pytest.raises(api.KcatError, match=cause):
+            call()
+
+
+def test_each_class_may_have_its_own_sensitivity(toy_model, toy_stream):
+    model, samples = api.load(toy_model()), soundfile.read(toy_stream[0])[0]
+
+    def heard(sensitivity):
+        return {event.label for event in model.detect(samples, toy.RATE, sensitivity=sensitivity)}
+
+    assert heard({"hum": 1e-300}) == {"beep", "hiss"}
+    assert heard({"hum": 0.5, None: 1e-300}) == {"hum"}

@@ -1,3 +1,4 @@
+import io
 import re
 
 import numpy as np
@@ -51,6 +52,20 @@ def test_a_recording_may_come_with_its_events():
         (clips(), {"held_out": "h.tsv"}, "^held_out does not apply"),
         (clips(), {"system": "texture", "shift": 0.02}, r"needs shift=0.01, not 0.02"),
         ("no-such-folder", {}, "no such file or folder"),
+        ("", {}, "^source is ''; it must be a path"),
+        (None, {}, "^source is None; it must be a path"),
+        (b"sounds", {}, "^source is b'sounds'; it must be a path"),
+        (io.StringIO("a.wav"), {}, "^source is <.*StringIO.*; it must be a path"),
+        (clips(), {"dictionary": {}}, "^dictionary is {}; it must be a path"),
+        (clips(), {"held_out": ""}, "^held_out is ''; it must be a path"),
+        (clips(), {"force": "no"}, "^force is 'no'; it must be True or False"),
+        (clips(), {"scenes": "no"}, "^scenes is 'no'"),
+        (clips(), {"skip_bad": []}, r"^skip_bad is \[\]"),
+        (clips(), {"system": "gmm-ica1", "symmetric": "no"}, "^symmetric is 'no'"),
+        (clips(), {"system": "perclass-ica1", "dimensions": 21}, "is 21, .* only 20 values"),
+        (clips(), {"system": "gmm-lda3", "dimensions": 61}, "is 61, .* only 60 values"),
+        (clips(), {"system": "texture", "false_alarms": 0}, "^false_alarms is 0"),
+        (clips(), {"false_alarms": 2}, "^false_alarms does not apply to gmm-base"),
     ],
 )
 def test_errors_name_the_cause_and_no_flag(source, options, cause):
@@ -62,3 +77,7 @@ def test_errors_name_the_cause_and_no_flag(source, options, cause):
 def test_the_command_names_flags(kcat, toy_clips, tmp_path):
     error = kcat("train", toy_clips, tmp_path / "m.h5", "--shift", 0.02, fails=True).stderr
     assert "needs --shift 0.01, not 0.02" in error
+
+
+def test_a_system_that_holds_nothing_out_has_no_summary():
+    assert api.train(clips(), "gmm-base", scenes=np.False_, **SMALL).summary == ""

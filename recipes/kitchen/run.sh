@@ -5,13 +5,14 @@
 #                      By default, a small synthetic kitchen.
 #   --dict FILE        the corpus's variants and their classes
 #   --recordings PATH  labelled recordings for stage 10. By default, mixtures of the test clips.
+#   --rate HZ          for the HMM systems; give the lowest, if the corpus has several
 #   --all              every table of the thesis's section 4.3, and the systems beyond it
 #   --out DIR          where everything goes (exp/kitchen)
 #   --stage N, --stop-stage N, --jobs N, --slurm "SBATCH OPTIONS"
 set -euo pipefail
 
-corpus='' dict='' recordings='' all=false out=exp/kitchen
-options="corpus dict recordings all out"
+corpus='' dict='' recordings='' rate='' all=false out=exp/kitchen
+options="corpus dict recordings rate all out"
 # shellcheck source=recipes/common.sh
 source "$(dirname "$0")/../common.sh"
 
@@ -56,9 +57,10 @@ if stage 1 "check and split the data"; then
 fi
 
 if stage 2 "extract features"; then
-  for type in base logmel texture; do
-    kcat extract-feats "$corpus" "$out/feats/$type.h5" --type $type
+  for type in base logmel; do
+    kcat extract-feats "$corpus" "$out/feats/$type.h5" --type $type ${rate:+--rate "$rate"}
   done
+  kcat extract-feats "$corpus" "$out/feats/texture.h5" --type texture
 fi
 
 if stage 3 "estimate ICA"; then
@@ -94,9 +96,13 @@ if stage 6 "train the systems beyond the thesis"; then
         ;;
       *-variants)
         kcat find-variants "$train" "$exp/db"
-        kcat train "$exp/db/train.tsv" "$exp/model.h5" --system erg3-base --dict "$exp/db/dict.tsv"
+        kcat train "$exp/db/train.tsv" "$exp/model.h5" --system erg3-base \
+          --dict "$exp/db/dict.tsv" ${rate:+--rate "$rate"}
         ;;
-      *) kcat train "$train" "$exp/model.h5" --system "${exp##*/}" "${words[@]}" ;;
+      *)
+        kcat train "$train" "$exp/model.h5" --system "${exp##*/}" "${words[@]}" \
+          ${rate:+--rate "$rate"}
+        ;;
     esac
   done
 fi

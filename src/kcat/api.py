@@ -1,6 +1,7 @@
 """kcat inside another program: train or load a model, and run it on arrays of samples."""
 
 from collections.abc import Iterable
+from io import IOBase
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from kcat.core.corpus import Event
 from kcat.core.errors import KcatError
+from kcat.core.options import as_path, require_switches, require_whole
 from kcat.core.stream import Chain, through
 from kcat.data.arrays import Clip
 from kcat.decode.clips import Classifier, Ranking
@@ -45,31 +47,36 @@ def train(
     """
     from threadpoolctl import threadpool_limits
 
-    from kcat.core.options import require_whole
     from kcat.jobs import using
     from kcat.report.training import summary_of
     from kcat.workflows.training import Training
 
     require_whole("jobs", jobs, 1)
-    training = Training.of(system, _path(dictionary), skip_bad=skip_bad, **options)
-    given = Path(source) if isinstance(source, str | PathLike) else source
-    inputs = [path for path in (given, _path(dictionary)) if isinstance(path, Path)]
-    guard = guarded([(Path(held_out), "results")] if held_out else [], inputs=inputs, force=force)
+    require_switches(force=force)
+    classes, results = _path("dictionary", dictionary), _path("held_out", held_out)
+    training = Training.of(system, classes, skip_bad=skip_bad, **options)
+    given: Path | Iterable[Any]
+    if isinstance(source, Iterable) and not isinstance(source, str | bytes | IOBase):
+        given = source
+    else:
+        given = as_path("source", source)
+    inputs = [path for path in (given, classes) if isinstance(path, Path)]
+    guard = guarded([(results, "results")] if results else [], inputs=inputs, force=force)
     # One BLAS thread in each job, as in the command, so that both give the same model.
     with guard, using(jobs), threadpool_limits(1):
-        examples, trained = training.run(given, held_out=_path(held_out))
+        examples, trained = training.run(given, held_out=results)
     return Recogniser(trained.model, summary_of(examples, trained))
 
 
 def load(path: File, *, encoder: str | None = None, device: str | None = None) -> "Recogniser":
     """Open a model file. For the pretrained system, `encoder` and `device` are as in `train`."""
-    return Recogniser(load_model(Path(path)).load_encoder(encoder, device))
+    return Recogniser(load_model(as_path("path", path)).load_encoder(encoder, device))
 
 
 class Recogniser:
     """A model that takes arrays.
 
-    Samples have shape (samples,) or (samples, channels), at any `rate` in Hz. They are floats with
+    Samples have shape (samples,) or (samples, channels), at a `rate` in Hz. They are floats with
     full scale at 1, or signed integers with full scale at their type's limit.
     """
 
@@ -77,23 +84,27 @@ class Recogniser:
         self.model = model
         self.classes: tuple[str, ...] = model.dictionary.classes
         self.summary = summary
-        """What `kcat train` prints of how good the model is. It is not saved with the model."""
+        """What `kcat train` prints of how good the model is. It is not saved with the model, and
+        is empty for a system that holds out no examples as it trains."""
 
     def save(self, path: File, *, force: bool = False) -> None:
         """Write the model file. It replaces a model or an empty file, and with `force` any file."""
-        with guarded([(Path(path), "model")], force=force):
-            save_model(Path(path), self.model)
+        require_switches(force=force)
+        file = as_path("path", path)
+        with guarded([(file, "model")], force=force):
+            save_model(file, self.model)
 
     def classify(self, samples: ArrayLike, rate: int, *, reject: bool = False) -> Ranking:
         """Every class with its confidence, the best first, as `kcat decode` ranks them."""
+        require_switches(reject=reject)
         audio, rate, front_end = as_samples(samples), as_rate(rate), self.model.front_end
         if not len(audio):
             raise KcatError("there are no samples to classify")
+        self.model.require_rate(rate)
         frames = Chain(to_front_end(rate, front_end), catalogue.stream(front_end))
         classifier = Classifier(self.model, best=len(self.classes), reject=reject)
-        return classifier.classify(
-            through(frames, blocks_of(audio)), [(0.0, len(audio) / rate + 1)]
-        )[0]
+        blocks, duration = through(frames, blocks_of(audio)), len(audio) / rate
+        return classifier.classify(blocks, [(0.0, duration + 1)], duration)[0]
 
     def detect(self, samples: ArrayLike, rate: int, **options: Any) -> list[Event]:
         """The events in a whole recording, by onset. The options are those of `listen`."""
@@ -105,5 +116,5 @@ class Recogniser:
         return Listener(Decoder(self.model, decoding_from(**options)), rate)
 
 
-def _path(file: File | None) -> Path | None:
-    return None if file is None else Path(file)
+def _path(name: str, file: File | None) -> Path | None:
+    return None if file is None else as_path(name, file)

@@ -5,6 +5,7 @@ import pytest
 import soxr
 import toy
 
+import kcat as api
 from kcat.data import source
 from kcat.decode.clips import Classifier
 from kcat.io.archive import SCORES, Archive
@@ -159,3 +160,23 @@ def test_scores_can_be_saved(kcat, toy_model, toy_stream, tmp_path):
     assert scores.classes == toy.CLASSES
     np.testing.assert_allclose(scores.read(0)[[80, 220, 300, 20]], np.eye(4, 3), atol=0.02)
     assert "rows: 500 of 3 values" in kcat("info", "s.h5").stdout
+
+
+@pytest.mark.parametrize("system", ["erg2-base", "knn-bands"])
+def test_a_recording_shorter_than_a_frame_is_of_no_class(kcat, toy_model, tmp_path, system):
+    samples = toy.sound("beep", 0.015, np.random.default_rng(0))
+    short, model = toy.write(tmp_path / "short.wav", samples), toy_model(system)
+    assert toy.labels(kcat("decode", model, short).stdout) == ["others"]
+    assert api.load(model).classify(samples, toy.RATE)[0][0] == "others"
+    assert api.load(model).detect(samples, toy.RATE, penalty=0) == []
+
+
+def test_training_names_an_example_shorter_than_a_frame(kcat, tmp_path):
+    toy.write_clips(tmp_path / "c", [0])
+    toy.write(tmp_path / "c" / "tiny" / "0.wav", toy.clip("hum", 0)[:40])
+    rows = [("c/hum/hum0.wav", 0.1, 0.12, "hum"), ("c/hum/hum0.wav", 0.3, 0.31, "tick")]
+    toy.write_table(tmp_path / "t.tsv", "filename onset offset label", rows)
+    for given, named in ("c", "tiny/0.wav (5 ms)"), ("t.tsv", ": t.tsv:3, c/hum/hum0.wav (10 ms)"):
+        said = kcat("train", given, "m.h5", "--system", "gmm-base", *toy.SMALL).stderr
+        assert "shorter than one frame of 20 ms" in said
+        assert named in said

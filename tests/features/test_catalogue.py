@@ -159,7 +159,7 @@ def test_blocks_of_any_size_give_the_same_frames(name, seed, noise):
         ("base", {"bands": 8}, "need as many mel bands"),
         ("logmel", {"bands": 200, "rate": 8000}, "too short for 200 mel bands"),
         ("base", {"shift": 0.05}, "no shorter than the shift"),
-        ("base", {"frame": float("nan")}, "must be above 0"),
+        ("base", {"frame": float("nan")}, "must be a number above 0"),
         ("base", {"rate": 10**7}, "the limit is"),
     ],
 )

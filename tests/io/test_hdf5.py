@@ -25,10 +25,9 @@ def test_an_old_model_decodes_an_old_archive_and_new_audio(kcat, tmp_path, kind,
         assert toy.labels(found) == [*toy.CLASSES]
 
 
-@pytest.mark.parametrize("version", [1])
-def test_an_old_texture_model_still_means_the_same(version):
+def test_a_texture_model_of_format_1_still_means_the_same():
     """Its weights fit the features of its day, so a change to those needs a new version too."""
-    model = api.load(FORMATS / f"texture-{version}.h5")
+    model = api.load(FORMATS / "texture-1.h5")
     labels, confidences = zip(*model.classify(toy.clip("hum", 5), toy.RATE), strict=True)
     assert labels == ("hum", "beep", "hiss")
     assert confidences == pytest.approx([1, 2.35e-5, 1.13e-5], rel=0.02)
@@ -36,6 +35,19 @@ def test_an_old_texture_model_still_means_the_same(version):
     assert [event.label for event in events] == ["beep", "hum"]
     found = [value for e in events for value in (e.onset, e.offset, e.confidence)]
     assert found == pytest.approx([0.96, 1.64, 0.9868, 2.96, 3.64, 0.9775], abs=1e-3)
+
+
+@pytest.mark.parametrize("version", range(2, FORMAT_VERSION + 1))
+def test_a_texture_model_with_a_verifier_still_means_the_same(version):
+    """`formats/make_texture.py` wrote it. The doubt shows a change where a confidence is near 1."""
+    model = api.load(FORMATS / f"texture-{version}.h5")
+    ranking = dict(model.classify(toy.clip("hum", 5), toy.RATE))
+    assert ranking == pytest.approx({"hum": 0.9574, "hiss": 0.0218, "beep": 0.0208}, rel=0.02)
+    expected = [(1, 1.6, "beep"), (3, 3.6, "hum")]
+    events = model.detect(toy.recording(expected, 5, 0), toy.RATE, sensitivity=0.8)
+    toy.assert_near([(e.onset, e.offset, e.label) for e in events], expected)
+    doubts = [1 - event.confidence for event in events]
+    assert doubts == pytest.approx([6.4e-05, 0.51], rel=0.1)
 
 
 def read_archive(path):

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
-from kcat.learn.network import Layer, Network, pool, train_network, windows_for
+from kcat.learn.network import Layer, Network, pool, train_network
+
+WINDOWS = np.array([(0, 0), (1, 2), (-2, 2), (-5, -1), (-12, 2)])
 
 
 def test_it_learns_what_only_context_can_tell():
@@ -19,19 +21,19 @@ def test_it_learns_what_only_context_can_tell():
         targets = np.stack([near([1, 2]), near(range(-5, 0))], axis=2)
         return sequences.astype(np.float32), targets.astype(np.float32)
 
-    network = train_network(*draw(200), windows_for(16), 400, rng, lambda amount: None)
+    network = train_network(*draw(200), WINDOWS, 400, rng, lambda amount: None)
     sequences, targets = draw(20)
     found = np.array([network.decide(network.encode(rows)) > 0 for rows in sequences])
     assert (found == targets).mean() > 0.97
 
 
 def test_the_gradients_are_those_of_the_loss():
-    rng, windows = np.random.default_rng(0), windows_for(16)
-    shapes = (5, 4), (4 * len(windows), 6), (6, 2)
+    rng = np.random.default_rng(0)
+    shapes = (5, 4), (4 * len(WINDOWS), 6), (6, 2)
     layers = [Layer(rng.normal(size=shape), rng.normal(size=shape[1])) for shape in shapes]
-    network = Network(windows, rng.normal(size=5), *layers)
+    network = Network(WINDOWS, rng.normal(size=5), *layers)
     rows, targets = rng.normal(size=(3, 9, 5)), rng.random((27, 2))
-    mask, pooling = 2.0 * (rng.random((27, 6)) < 0.5), pool(np.eye(9), windows).reshape(-1, 9)
+    mask, pooling = 2.0 * (rng.random((27, 6)) < 0.5), pool(np.eye(9), WINDOWS).reshape(-1, 9)
 
     def loss():
         logits = network.head((pooling @ network.encode(rows)).reshape(27, -1), mask)[1]

@@ -24,7 +24,8 @@ def shell(tmp_path):
     toy.write(tmp_path / "clip.wav", toy.clip("hiss", 50))
     toy.write(tmp_path / "breakfast.wav", toy.recording(EVENTS, 5, seed=0))
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    imports = filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")])
+    folders = Path(__file__).parent, ROOT / "tests", tmp_path / "site"
+    imports = filter(None, [*map(str, folders), os.environ.get("PYTHONPATH")])
     env = os.environ | {"PATH": path, "PYTHONPATH": os.pathsep.join(imports)}
 
     def run(script):
@@ -51,6 +52,11 @@ def test_the_readme(shell, tmp_path):
 
 
 def test_the_tutorial_and_the_api(shell, tmp_path):
+    """They train twice more what the README trains in full, so here they make less effort."""
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site" / "sitecustomize.py").write_text(
+        "import effort\n(modest := effort.modest()).__enter__()\n"
+    )
     output = shell("".join(blocks("docs/tutorial.md", "sh")))
     assert "clip.wav\thiss\t" in output
     toy.assert_near(toy.events((tmp_path / "events.tsv").read_text()), EVENTS, within=0.2)

@@ -154,8 +154,21 @@ def test_a_segment_comes_out_once_all_paths_agree_with_its_mean_support():
     search = Viterbi(compile_graph(plain_loop(2, 3)), beam=5)
     assert search.push(np.tile([0, -2], (10, 1)), np.full((10, 1), 0.25)) == []
     assert search.push(np.tile([-9, 0], (4, 1)), np.ones((4, 1))) == [(0, 0, 10, 0.25)]
-    assert search.begun() == (1, 10)
+    assert search.begun() == (1, 10, 14)
     assert search.flush() == [(1, 10, 14, 1.0)]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_what_has_begun_is_never_taken_back(seed):
+    search, claims, segments = Viterbi(compile_graph(plain_loop(3, 4))), [], []
+    for row in random_scores(np.random.default_rng(seed), 300, 3):
+        segments += search.push(row[None])
+        claims.append(search.begun())
+    by_start = {start: (unit, stop) for unit, start, stop, _ in segments + search.flush()}
+    sure = [claim for claim in claims if claim[0] is not None]
+    assert len(sure) > 50
+    for unit, start, until in sure:
+        assert by_start[start][0] == unit and until <= by_start[start][1]
 
 
 @pytest.mark.parametrize("patience", [1, 3, 10, 22])

@@ -13,6 +13,7 @@ Given: TypeAlias = dict[str, Any]
 _UNITS = {
     "rate": "HZ",
     "gaussians": "N|bic",
+    "sensitivity": "[CLASS=]S",
     **dict.fromkeys(
         ("frame", "shift", "window", "train_seconds", "test_seconds", "max_latency"), "SECONDS"
     ),
@@ -83,7 +84,24 @@ ENCODER = _group(
     ),
     device=(str, "cpu", "Where the encoder runs, such as cuda. A GPU takes one job."),
 )
-TRAINING: Group = {**SCENES, **MIXTURES, **ROUNDS, **PROJECTION, **ICA, **_KNN, **ENCODER}
+FALSE_ALARMS = _group(
+    "The texture and pretrained systems",
+    false_alarms=(
+        float,
+        "1",
+        "How many each class may raise in an hour of busy, unknown sound. More misses less.",
+    ),
+)
+TRAINING: Group = {
+    **SCENES,
+    **FALSE_ALARMS,
+    **MIXTURES,
+    **ROUNDS,
+    **PROJECTION,
+    **ICA,
+    **_KNN,
+    **ENCODER,
+}
 
 PROTOCOL = _group(
     "Protocol",
@@ -101,7 +119,13 @@ PROTOCOL = _group(
 
 DECODING = _group(
     "Continuous decoding",
-    sensitivity=(float, "0.5", "Between 0 and 1. Higher misses less, and raises more alarms."),
+    sensitivity=(
+        list[str],
+        "0.5",
+        "Between 0 and 1; higher misses less. kettle=0.9 sets one class; repeat for more. For the "
+        "default system, 0.5 gives the false alarms that were asked for in training, and their "
+        "rate grows with the square of the odds S/(1-S).",
+    ),
     tracks=(int, "one a class", "1 gives a single stream of events.", 1),
     grammar=(Path, False, "A table of which class may follow which."),
     max_latency=(float, False, "Settle each border after at most so many seconds.", 0),

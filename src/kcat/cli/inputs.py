@@ -1,11 +1,16 @@
 """From the commands' arguments to the library's values. Commands import this as they run."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from kcat.core.dictionary import Dictionary
+from kcat.core.errors import KcatError
+from kcat.core.names import class_key
+from kcat.decode.options import decoding_from
 from kcat.io.tables import read_dictionary
-from kcat.systems.base import Model
+from kcat.systems.base import Decoding, Model
 from kcat.systems.registry import load_model
 
 
@@ -19,3 +24,23 @@ def model_from(path: Path, channel: int | None, **encoding: str) -> Model:
     if channel is None:
         return model
     return replace(model, front_end=replace(model.front_end, channel=channel))
+
+
+def decoding_of(sensitivity: Iterable[str] = (), **options: Any) -> Decoding:
+    """Each sensitivity is `S` for all classes, or `CLASS=S` for one, whose name may hold `=`."""
+    given: dict[str | None, float] = {}
+    for text in sensitivity:
+        name, equals, number = text.rpartition("=")
+        label = name.strip() if equals else None
+        try:
+            value = float(number)
+        except ValueError:
+            hint = "write S or CLASS=S, where S is a number between 0 and 1"
+            if "," in text:
+                hint = "write decimals with a point, and repeat the option for each class"
+            raise KcatError(f"--sensitivity {text}: {hint}") from None
+        if (label and class_key(label)) in {known and class_key(known) for known in given}:
+            which = "all classes" if label is None else f"'{label}'"
+            raise KcatError(f"--sensitivity is given twice for {which}")
+        given[label] = value
+    return decoding_from(sensitivity=given, **options)

@@ -1,11 +1,13 @@
 """Users' options: how messages name them, and checks of their values."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import fields
 from numbers import Integral, Real
+from os import PathLike, fspath
+from pathlib import Path
 from typing import Any
 
 from kcat.core.errors import KcatError
@@ -49,4 +51,19 @@ def require_positive(name: str, value: object, most: float = math.inf) -> None:
     """Refuse anything but None or a number above 0 and up to `most`."""
     if value is not None and not (isinstance(value, Real) and 0 < float(value) <= most):
         limit = f", and at most {most:g}" if most < math.inf else ""
-        raise KcatError(f"{option(name)} is {value!r}; it must be above 0{limit}")
+        raise KcatError(f"{option(name)} is {value!r}; it must be a number above 0{limit}")
+
+
+def require_switches(**values: object) -> None:
+    """Refuse anything but None, true or false. A text such as "no" would count as true."""
+    for name, value in values.items():
+        if not (value is None or (isinstance(value, Hashable) and value in {True, False})):
+            raise KcatError(f"{option(name)} is {value!r}; it must be True or False")
+
+
+def as_path(name: str, value: object) -> Path:
+    """Refuse anything that names no file, such as "", which `Path` takes for the current folder."""
+    text = fspath(value) if isinstance(value, PathLike) else value
+    if not (isinstance(text, str) and text and "\0" not in text):
+        raise KcatError(f"{option(name)} is {value!r:.80}; it must be a path")
+    return Path(text)

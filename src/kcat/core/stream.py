@@ -61,6 +61,56 @@ class Windowed:
             yield output
 
 
+class Primed:
+    """A stream that first hears a made-up past, and drops what it makes of that.
+
+    `past` turns the first `rows` rows, or fewer if there are no more, into exactly so many.
+    `stream` makes one row of each `step`.
+    """
+
+    def __init__(
+        self, stream: Stream, past: Callable[[Floats], Floats], rows: int, step: int
+    ) -> None:
+        self._stream, self._past, self._rows, self._surplus = stream, past, rows, rows // step
+        self._start: list[Floats] | None = []
+
+    def push(self, rows: Floats) -> Iterator[Floats]:
+        if self._start is None:
+            yield from self._trimmed(self._stream.push(rows))
+            return
+        self._start.append(rows.copy())
+        if sum(map(len, self._start)) >= self._rows:
+            yield from self._begin()
+
+    def flush(self) -> Iterator[Floats]:
+        yield from self._begin()
+        yield from self._trimmed(self._stream.flush())
+
+    def _begin(self) -> Iterator[Floats]:
+        start, self._start = self._start, None
+        if start and len(rows := np.concatenate(start)):
+            yield from self.push(np.concatenate([self._past(rows[: self._rows]), rows]))
+
+    def _trimmed(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
+        for block in blocks:
+            kept, self._surplus = block[self._surplus :], max(0, self._surplus - len(block))
+            if len(kept):
+                yield kept
+
+
+class Repeated:
+    """Gives each row several times, to bring coarse steps in line with finer ones."""
+
+    def __init__(self, times: int) -> None:
+        self._times = times
+
+    def push(self, rows: Floats) -> Iterator[Floats]:
+        yield rows.repeat(self._times, axis=0)
+
+    def flush(self) -> Iterator[Floats]:
+        return iter(())
+
+
 class Blocks:
     """Makes a stream of a function that takes rows in blocks of a fixed size, each on its own.
 
@@ -121,6 +171,33 @@ class Chain:
         for stream in self._streams:
             blocks = through(stream, blocks)
         return blocks
+
+
+class History:
+    """A stream that passes rows on unchanged, and keeps them until it is told to forget."""
+
+    def __init__(self) -> None:
+        self._rows: Floats = np.empty(0, np.float32)
+        self.stop = 0
+        """The number of rows that have passed."""
+
+    def push(self, rows: Floats) -> Iterator[Floats]:
+        self._rows = np.concatenate([self._rows, rows]) if len(self._rows) else rows
+        self.stop += len(rows)
+        yield rows
+
+    def flush(self) -> Iterator[Floats]:
+        return iter(())
+
+    def rows(self, start: int, stop: int) -> Floats:
+        """Rows by their numbers in the whole stream."""
+        first = self.stop - len(self._rows)
+        assert start >= first
+        return self._rows[start - first : stop - first]
+
+    def forget(self, before: float) -> None:
+        if (surplus := before - (self.stop - len(self._rows))) >= 1:
+            self._rows = self._rows[int(min(surplus, len(self._rows))) :]
 
 
 class Joined:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,7 +17,7 @@ from kcat.corpora.labelled import checked, read_labelled, seconds_of, times_of, 
 from kcat.corpora.mixer import Mixer, Mixing
 from kcat.corpora.spool import Spool
 from kcat.io.atomic import write_text
-from kcat.io.audio import read_audio, write_audio
+from kcat.io.audio import probe, read_audio, write_audio
 from kcat.io.files import version_of
 from kcat.io.source import read_source
 from kcat.io.tables import write_labels
@@ -26,6 +27,7 @@ log = logging.getLogger(__name__)
 _TABLE, _NOTE = "events.tsv", "SIMULATED.md"
 _NOTE_TEXT = "Made by `kcat mix`: clips scattered over a background, not real scenes.\n"
 _PEAK = 0.98
+_LOWEST_RATE = 8_000
 _SHORTEST_BACKGROUND = 0.2  # seconds
 _LONGEST_ROOM = 10  # seconds
 _LONGEST_WAV = 2**31 - 100  # samples
@@ -36,13 +38,17 @@ def make_mixtures(
     folder: Path,
     mixing: Mixing,
     *,
+    lower_rate: bool = False,
     count: int = 4,
     background: Path | None = None,
     rooms: Path | None = None,
     skip_bad: bool = False,
     seed: int = 0,
 ) -> None:
-    """Write `count` recordings and their `events.tsv`."""
+    """Write `count` recordings and their `events.tsv`.
+
+    With `lower_rate` they get no higher rate than the clips have, so a model of those takes them.
+    """
     if source.is_dir() and folder.resolve().is_relative_to(source.resolve()):
         raise KcatError(f"{folder}: this is inside the source; give the mixtures their own folder")
     suffix = "wav" if mixing.length < _LONGEST_WAV else "flac"
@@ -50,6 +56,9 @@ def make_mixtures(
     require_replaceable(folder, "mixtures", [_TABLE, *names, _NOTE])
     corpus, durations, _ = read_labelled(source, skip_bad=skip_bad)
     clips = _clips(corpus, durations)
+    if lower_rate:
+        highest = max(probe(recording.path).rate for recording in corpus.recordings)
+        mixing = replace(mixing, rate=max(min(mixing.rate, highest), _LOWEST_RATE))
     backgrounds = _backgrounds(background, skip_bad) if background else _others(corpus, durations)
     versions = {span.path: version_of(span.path) for span in (*corpus.spans, *backgrounds)}
     responses = [_room(r.path, mixing.rate) for r in read_source(rooms).recordings] if rooms else []

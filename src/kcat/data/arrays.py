@@ -59,7 +59,10 @@ def source_of_clips(clips: Iterable[Any], front_end: FrontEnd) -> FeatureSource:
         samples, rate = audio[recording.name]
         return through(to_front_end(rate, front_end), blocks_of(samples))
 
-    return FeatureSource(corpus, front_end, durations, listed=corpus.labels, audio=read)
+    rates = {name: rate for name, (_, rate) in audio.items()}
+    return FeatureSource(
+        corpus, front_end, durations, listed=corpus.labels, audio=read, rates=rates
+    )
 
 
 def _spans(clip: Clip, name: str, origin: str) -> tuple[Span, ...]:

@@ -2,6 +2,7 @@
 
 import logging
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -32,6 +33,8 @@ _FEW_RECORDINGS = 5
 """With fewer recordings than this and no groups, passages are held out instead of recordings."""
 _PASSAGE = 3_000
 """Frames in such a passage."""
+_USUAL = 0.2
+"""A sample rate is usual if it has this share of the examples that the commonest has."""
 _THROUGHOUT = 0.0, float(limits.SECONDS)
 _JOINT = 2
 """Frames at the end of an event that count as a pause, if one of its class follows at once."""
@@ -110,6 +113,7 @@ class Examples:
         assert archive is not None
         dictionary = dictionary or Dictionary.identity(source.listed)
         require_examples(corpus, dictionary)
+        _warn_of_short_examples(source)
         scenes = _taken_for_scenes(source) if scenes is None else scenes
         groups = {recording.name: recording.group for recording in source.corpus.recordings}
         meter = None if scenes else catalogue.level_meter(archive.front_end)
@@ -158,6 +162,13 @@ class Examples:
         """
         typical = float(np.median([item.whole.length for item in self.items]))
         return min(seconds / self.archive.front_end.period, typical / 3)
+
+    @property
+    def audio_rates(self) -> tuple[int, ...]:
+        """The usual sample rates of the examples. One above the front end's counts as that."""
+        rates, most = self.archive.rates, self.archive.front_end.rate
+        counts = Counter(min(rates[item.whole.recording], most) for item in self.items if rates)
+        return tuple(sorted(r for r, n in counts.items() if n >= _USUAL * max(counts.values())))
 
     @property
     def by_passage(self) -> bool:
@@ -216,6 +227,20 @@ def require_examples(corpus: Corpus, dictionary: Dictionary) -> None:
         raise KcatError(f"{corpus.origin}: no usable example of {some(missing)}")
     if not found:
         raise KcatError(f"{corpus.origin}: it has no example of any class but '{OTHERS}'")
+
+
+def _warn_of_short_examples(source: FeatureSource) -> None:
+    frame, short = source.front_end.frame, []
+    for span in source.corpus.spans:
+        onset, offset = span.times or (0.0, source.durations[span.name])
+        if span.label and round(offset - onset, 6) < frame:
+            file = f", {span.name}" if span.origin and span.path.is_file() else ""
+            short.append(f"{span.where}{file} ({1000 * (offset - onset):.3g} ms)")
+    if short:
+        log.warning(
+            "these examples are shorter than one frame of %.3g ms, and may mislead the model: %s",
+            *(1000 * frame, some(short)),
+        )
 
 
 def _taken_for_scenes(source: FeatureSource) -> bool:

@@ -80,6 +80,7 @@ def map_to_archive(
             skipped=source.skipped,
             classes=classes,
             step=step,
+            rates=tuple(source.rates[r.name] for r in recordings if source.rates),
         )
     return [(recording, result) for recording, (result, _) in done]
 

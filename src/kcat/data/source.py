@@ -20,7 +20,7 @@ from kcat.features import catalogue
 from kcat.io import hdf5
 from kcat.io.archive import Archive
 from kcat.io.audio import read_blocks
-from kcat.io.check import bad_files, check_audio, fit_spans
+from kcat.io.check import bad_files, fit_spans, probe_audio
 from kcat.io.copies import group_copied_frames
 from kcat.io.files import Version, version_of
 from kcat.io.source import Purpose, read_source
@@ -66,6 +66,8 @@ class FeatureSource:
     """Gives a recording's mono samples at the front end's rate, where there is no archive."""
     dictionary: Dictionary | None = None
     """What training takes the labels to mean."""
+    rates: dict[str, int] = field(default_factory=dict)
+    """The sample rate of each recording's audio. It is empty for an archive that has none."""
 
     @classmethod
     def open(
@@ -89,16 +91,24 @@ class FeatureSource:
         picked = read_source(labels, purpose=purpose) if labels else None
         source = cls.of_archive(Archive(inputs[0]), picked)
         source.require(front_end)
-        return source
+        return replace(source, skip_bad=skip_bad)
 
     @classmethod
     def of_audio(
         cls, corpus: Corpus, front_end: FrontEnd, *, skip_bad: bool = False
     ) -> "FeatureSource":
         read = partial(_read_file, versions={r.path: version_of(r.path) for r in corpus.recordings})
-        good, durations, faults = check_audio(_filled(corpus), skip_bad=skip_bad)
+        good, found, faults = probe_audio(_filled(corpus), skip_bad=skip_bad)
+        durations = {name: audio.duration for name, audio in found.items()}
+        rates = {name: audio.rate for name, audio in found.items()}
         source = cls(
-            good, front_end, durations, skip_bad=skip_bad, listed=corpus.labels, audio=read
+            good,
+            front_end,
+            durations,
+            skip_bad=skip_bad,
+            listed=corpus.labels,
+            audio=read,
+            rates=rates,
         )
         source._skip([r for r in corpus.recordings if r.name not in durations], faults)
         return source
@@ -108,10 +118,12 @@ class FeatureSource:
         """The recordings of `corpus` in an archive, or by default all of them."""
         corpus = corpus or archive.corpus
         kept = [r for r in _filled(corpus).recordings if not archive.was_skipped(r)]
-        durations = {r.name: float(archive.durations[archive.find(r)]) for r in kept}
+        indices = {r.name: archive.find(r) for r in kept}
+        durations = {name: float(archive.durations[at]) for name, at in indices.items()}
+        rates = {name: archive.rates[at] for name, at in indices.items() if archive.rates}
         spans = (span for r in kept for span in fit_spans(r, durations[r.name]).spans)
         good = corpus.with_spans(spans)
-        return cls(good, archive.front_end, durations, archive, listed=corpus.labels)
+        return cls(good, archive.front_end, durations, archive, listed=corpus.labels, rates=rates)
 
     def require(self, front_end: FrontEnd) -> None:
         """Refuse an archive that was made with another front end."""
@@ -164,6 +176,18 @@ class FeatureSource:
         """The same frames, for some of the recordings."""
         durations = {r.name: self.durations[r.name] for r in corpus.recordings}
         return replace(self, corpus=corpus, durations=durations)
+
+    def at_rates(self, objection: Callable[[int], str | None]) -> "FeatureSource":
+        """Treats a recording as a bad file if there is an objection to its sample rate."""
+        recordings = self.corpus.recordings if self.rates else ()
+        bad = {r.name: r for r in recordings if objection(self.rates[r.name])}
+        if not bad:
+            return self
+        faults = [f"{r.path}: {objection(self.rates[name])}" for name, r in bad.items()]
+        if not (self.skip_bad and len(bad) < len(recordings)):
+            raise bad_files(faults, len(recordings))
+        self._skip(list(bad.values()), faults)
+        return self.only(self.corpus.with_spans(s for s in self.corpus.spans if s.name not in bad))
 
     def with_copies_grouped(self) -> "FeatureSource":
         """An archived source in which recordings of identical audio share a group."""

@@ -1,5 +1,6 @@
 """One label for each clip, or each given span of a recording."""
 
+import math
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -45,7 +46,7 @@ class Classifier:
         def rank_spans(given: RecordingFrames, store: Store | None) -> list[Ranking]:
             spans = [s.times or (0.0, given.duration + 1) for s in asked(given.recording.spans)]
             frames = _scored(self.model, given.frames, store) if store else given.frames
-            return self.classify(frames, spans)
+            return self.classify(frames, spans, given.duration)
 
         if not scores:
             source = source.only(source.corpus.with_spans(asked(source.corpus.spans)))
@@ -64,9 +65,15 @@ class Classifier:
         return [f"{name}{rank}" for rank in range(2, count + 1) for name in ("label", "confidence")]
 
     def classify(
-        self, frames: Iterable[Floats], spans: Sequence[tuple[float, float]]
+        self,
+        frames: Iterable[Floats],
+        spans: Sequence[tuple[float, float]],
+        duration: float = math.inf,
     ) -> list[Ranking]:
-        """A ranking for each span, in one pass over a recording. The spans are sorted by onset."""
+        """A ranking for each span, in one pass over a recording. The spans are sorted by onset.
+
+        A recording whose `duration` is less than one frame holds nothing to go by.
+        """
         front_end, endless = self.model.front_end, 1 << 62
         waiting = deque(
             (at, *front_end.frames(onset, min(offset, onset + (self.seconds or offset)), endless))
@@ -89,6 +96,11 @@ class Classifier:
             scorer.push(block[-1:])
             scoring.append((at, start, stop, scorer))
         rankings |= {at: self.rank(scorer.finish()) for at, _, _, scorer in scoring}
+        if duration < front_end.frame:
+            nothing = ClipScores(
+                np.zeros(len(self.model.dictionary.variants)), silent=True, known=0
+            )
+            return [self.rank(nothing) for _ in spans]
         return [rankings[at] for at in range(len(spans))]
 
     def rank(self, clip: ClipScores) -> Ranking:
@@ -96,7 +108,7 @@ class Classifier:
         if not self.variants:
             scores = np.full(len(self._names), -np.inf)
             np.maximum.at(scores, self.model.dictionary.class_indices, clip.scores)
-        confidences = softmax(scores)
+        confidences = softmax(scores) * clip.known
         order = np.argsort(-scores, kind="stable")[: self.best]
         ranking = [(self._names[at], float(confidences[at])) for at in order]
         if (clip.silent or (self.reject and not clip.in_distribution)) and ranking[0][0] != OTHERS:

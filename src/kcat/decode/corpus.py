@@ -19,6 +19,7 @@ def decode_all(
     scores: Path | None,
 ) -> list[tuple[Recording, R]]:
     """`decode` of each recording. With `scores`, it gets a place to store the probabilities."""
+    source = source.at_rates(model.objection_to_rate)
     if scores:
         classes = model.dictionary.classes
         return map_to_archive(source, decode, "Decoding", scores, classes, model.step)

@@ -12,9 +12,9 @@ from kcat.data.extract import Store
 from kcat.data.source import FeatureSource, RecordingFrames
 from kcat.decode.corpus import decode_all
 from kcat.search.grammar import restrict
-from kcat.search.graph import Graph, compile_graph
-from kcat.search.viterbi import Segment, Viterbi
-from kcat.systems.base import Decoding, Loop, Model
+from kcat.search.graph import compile_graph
+from kcat.search.tracks import Found, Track, Tracks
+from kcat.systems.base import Candidate, Decoding, Detection, EventJudge, Loop, Model
 
 
 class Onset(NamedTuple):
@@ -24,13 +24,6 @@ class Onset(NamedTuple):
     label: str
 
 
-class _Track(NamedTuple):
-    graph: Graph
-    names: list[str | None]
-    """What each unit's events are called; None for background."""
-    beam: float
-
-
 class Decoder:
     """A model and the graphs to search with it, for any number of recordings."""
 
@@ -38,9 +31,13 @@ class Decoder:
         if decoding.grammar:
             grammar = decoding.grammar.over(model.dictionary.classes)
             decoding = replace(decoding, grammar=grammar, tracks=1)
+        decoding = decoding.over(model.dictionary.classes)
         self.model, self.decoding = model, decoding
         self.period = model.step * model.front_end.period
         self.tracks = [self._track(loop) for loop in model.loops(decoding)]
+        latency = decoding.max_latency
+        self.patience = None if latency is None else int(latency / self.period)
+        self.min_confidences = model.min_confidences(decoding)
 
     def decode(self, source: FeatureSource, scores: Path | None = None) -> Iterator[Span]:
         """The events of each recording by onset, or one bare row where there is none.
@@ -55,7 +52,7 @@ class Decoder:
         events = [event for block in recording.frames for event in search.push(block)]
         return by_onset([*events, *search.flush(recording.duration)])
 
-    def _track(self, loop: Loop) -> _Track:
+    def _track(self, loop: Loop) -> Track:
         units, variants = loop.units, loop.variants
         labels = [self.model.dictionary.label_of(variant) for variant in variants]
         origins: Iterable[int] = range(len(units))
@@ -63,10 +60,11 @@ class Decoder:
             units, origins = restrict(units, labels, self.decoding.grammar, loop.penalty)
         names = variants if self.decoding.variants else labels
         graph = compile_graph(units)
-        return _Track(
+        return Track(
             graph,
             [None if labels[at] == OTHERS else names[at] for at in origins],
             self.decoding.beam - graph.entry_weight.min(),
+            None if self.decoding.grammar else loop.trigger,
         )
 
 
@@ -74,14 +72,13 @@ class Search:
     """One pass over one recording. The size of its blocks does not change the events."""
 
     def __init__(self, decoder: Decoder, store: Store | None = None) -> None:
-        self._store = store
-        self._model, self._tracks, self._period = decoder.model, decoder.tracks, decoder.period
-        self._scorer = Chain(self._model.prepare(), self._model.scorer())
-        latency = decoder.decoding.max_latency
-        patience = None if latency is None else int(latency / self._period)
-        self._searches = [Viterbi(t.graph, beam=t.beam, patience=patience) for t in self._tracks]
-        self.posteriors: Floats | None = None
-        """Of each class, in the latest step."""
+        self._decoder, self._model, self._store = decoder, decoder.model, store
+        judged = self._model.event_judge(decoder.decoding)
+        self._judge: EventJudge | None
+        scorer, self._judge = judged or (self._model.scorer(), None)
+        self._scorer = Chain(self._model.prepare(), scorer)
+        self._tracks = Tracks(decoder.tracks, decoder.patience)
+        self._scores: Floats | None = None
 
     def push(self, frames: Floats) -> list[Event]:
         """The events that have now certainly ended."""
@@ -89,32 +86,57 @@ class Search:
 
     def advance(self, scores: Floats, posteriors: Floats | None = None) -> list[Event]:
         """Like `push`, from what the model's scorer gave. Several searches may share posteriors."""
-        support = self._model.posteriors(scores) if posteriors is None else posteriors
-        self.posteriors = support[-1]
-        if self._store:
-            self._store(support)
-        return self._events(search.push(scores, support) for search in self._searches)
+        if posteriors is None and (self._store or not self._judge):
+            posteriors = self._model.posteriors(scores)
+        if self._store and posteriors is not None:
+            self._store(posteriors)
+        self._scores = scores[-1:]
+        return self._events(self._tracks.push(scores, posteriors))
 
     def flush(self, duration: float) -> list[Event]:
         """The rest, for a recording that ends after `duration` seconds."""
         events = [event for scores in self._scorer.flush() for event in self.advance(scores)]
-        events += self._events(search.flush() for search in self._searches)
+        events += self._events(self._tracks.flush())
+        if duration < self._model.front_end.frame:
+            return []
         return [replace(e, offset=min(e.offset, duration)) for e in events if e.onset < duration]
 
     def onsets(self) -> list[Onset]:
         """The events that have certainly begun, and were not yet given out."""
+        if self._judge:
+            return [
+                Onset(event.onset, event.label) for event in self._timed(self._judge.sounding())
+            ]
         return [
-            Onset(begun[1] * self._period, name)
-            for track, search in zip(self._tracks, self._searches, strict=True)
-            if (begun := search.begun()) and (name := track.names[begun[0]])
+            Onset(span.start * self._decoder.period, span.label) for span in self._tracks.open()
         ]
 
-    def _events(self, by_track: Iterable[list[Segment]]) -> list[Event]:
+    @property
+    def posteriors(self) -> Floats | None:
+        """The probability of each class in the latest step."""
+        return None if self._scores is None else self._model.posteriors(self._scores)[0]
+
+    def _events(self, found: list[Found]) -> list[Event]:
+        if not self._judge:
+            period = self._decoder.period
+            return [Event(f.start * period, f.stop * period, f.label, f.support) for f in found]
+        step, tracks = self._model.step, self._tracks
+        candidates = [
+            Candidate(span.label, span.start * step, span.stop * step, ended)
+            for spans, ended in ((found, True), (tracks.open(), False))
+            for span in spans
+        ]
+        return self._timed(
+            self._judge.update(candidates, lambda label: tracks.settled(label) * step)
+        )
+
+    def _timed(self, detections: Iterable[Detection]) -> list[Event]:
+        """Those that are confident enough, in seconds."""
+        period, least = self._model.front_end.period, self._decoder.min_confidences
         return [
-            Event(start * self._period, stop * self._period, name, confidence)
-            for track, segments in zip(self._tracks, by_track, strict=True)
-            for unit, start, stop, confidence in segments
-            if (name := track.names[unit])
+            Event(start * period, stop * period, label, confidence)
+            for label, start, stop, confidence in detections
+            if confidence >= least[label]
         ]
 
 

@@ -17,6 +17,7 @@ class Listener:
     def __init__(self, decoder: Decoder, rate: int) -> None:
         kernel.compiled()
         front_end, self._rate = decoder.model.front_end, as_rate(rate)
+        decoder.model.require_rate(self._rate)
         self._frames = Chain(to_front_end(self._rate, front_end), catalogue.stream(front_end))
         self._search, self._classes = Search(decoder), decoder.model.dictionary.classes
         self._heard, self._ended = 0, False

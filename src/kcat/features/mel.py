@@ -12,6 +12,8 @@ from kcat.features.spectrum import Frames, frequencies
 CEPSTRA = 13
 FLOOR = 1e-10
 """Added to each band's power: about the quantisation noise of 16-bit audio."""
+TINY = 1e-16
+"""A power so far below any recording that it only keeps a logarithm finite."""
 RUMBLE = 30.0
 """Hz."""
 DECIBELS = 10 / np.log(10)
@@ -26,7 +28,7 @@ def log_mel(frames: Frames) -> Floats:
 def texture(frames: Frames) -> Floats:
     """The same of each band's total power, above the rumble, with a floor that no gain reaches."""
     weights = filterbank(frames.front_end, RUMBLE, summed=True)
-    return np.log(frames.power @ weights + np.float32(1e-16))
+    return np.log(frames.power @ weights + np.float32(TINY))
 
 
 def shape(frames: Frames) -> Floats:

@@ -58,6 +58,8 @@ class _Index:
     checksums: Ints | None = None
     """The CRC-32 of each `_CHECKED_ROWS` rows of frames. HDF5 has checksums only for chunked data,
     which takes ten times as long to open for one short read."""
+    rates: tuple[int, ...] = ()
+    """The sample rate of each recording's audio, where it is known."""
 
 
 class Archive:
@@ -73,6 +75,7 @@ class Archive:
             self._address: int | None = file["frames"].id.get_offset()
         self.front_end, self.ids, self.skipped = index.front_end, index.ids, index.skipped
         self.durations, self.lengths = index.durations, np.diff(index.offsets)
+        self.rates = index.rates
         self.classes, self.period = index.classes, index.step * index.front_end.period
 
     def read(self, index: int, start: int = 0, stop: int | None = None) -> Floats:
@@ -183,6 +186,7 @@ def write_archive(
     skipped: Mapping[Path, str],
     classes: tuple[str, ...] = (),
     step: int = 1,
+    rates: tuple[int, ...] = (),
 ) -> None:
     """Write the frames of `corpus.recordings`, which come in order, in blocks of any size."""
     spans, folder = corpus.spans, path.resolve().parent
@@ -210,6 +214,7 @@ def write_archive(
         skipped_paths=tuple(map(relative, skipped)),
         classes=classes,
         step=step,
+        rates=rates,
     )
     with hdf5.create(path, SCORES if classes else FEATURES) as file:
         matrix, row = file.create_dataset("frames", (sum(lengths), dimension), "<f4"), 0

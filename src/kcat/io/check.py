@@ -6,29 +6,37 @@ from kcat.core import progress
 from kcat.core.corpus import OVERHANG, Corpus, Recording, Span
 from kcat.core.errors import BadAudio, KcatError
 from kcat.core.options import option
-from kcat.io.audio import probe
+from kcat.io.audio import AudioInfo, probe
 
 
 def check_audio(
     corpus: Corpus, *, skip_bad: bool = False
 ) -> tuple[Corpus, dict[str, float], list[str]]:
-    """The corpus fitted to its audio, each recording's seconds, and why any was left out.
+    """Like `probe_audio`, with only the seconds of each recording."""
+    good, found, faults = probe_audio(corpus, skip_bad=skip_bad)
+    return good, {name: audio.duration for name, audio in found.items()}, faults
+
+
+def probe_audio(
+    corpus: Corpus, *, skip_bad: bool = False
+) -> tuple[Corpus, dict[str, AudioInfo], list[str]]:
+    """The corpus fitted to its audio, what each recording holds, and why any was left out.
 
     Most files are not decoded, so a fault inside one may still raise `BadAudio` later.
     """
-    durations: dict[str, float] = {}
+    found: dict[str, AudioInfo] = {}
     faults: list[str] = []
     with progress.task("Checking audio", len(corpus.recordings)) as advance:
         for recording in corpus.recordings:
             try:
-                durations[recording.name] = probe(recording.path).duration
+                found[recording.name] = probe(recording.path)
             except BadAudio as error:
                 faults.append(str(error))
             advance(1)
-    if faults and not (skip_bad and durations):
+    if faults and not (skip_bad and found):
         raise bad_files(faults, len(corpus.recordings))
-    good = (fit_spans(r, durations[r.name]) for r in corpus.recordings if r.name in durations)
-    return corpus.with_spans(span for r in good for span in r.spans), durations, faults
+    good = (fit_spans(r, found[r.name].duration) for r in corpus.recordings if r.name in found)
+    return corpus.with_spans(span for r in good for span in r.spans), found, faults
 
 
 def bad_files(faults: list[str], total: int) -> BadAudio:

@@ -79,6 +79,12 @@ def run(function: Callable[[T], R], items: Sequence[T], what: str) -> list[R]:
         return list(map(job, range(count)))
 
 
+def each(function: Callable[[T], R], items: Sequence[T], what: str) -> list[R]:
+    """Like `run`, for items that are too many and too small for a job each."""
+    done = run(lambda batch: list(map(function, batch)), batches(items), what)
+    return [result for batch in done for result in batch]
+
+
 def advance(share: float) -> None:
     """Lets a long job say that this much more of it is done, so that its run's bar moves."""
     if _running:

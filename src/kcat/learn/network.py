@@ -17,12 +17,6 @@ _RATE, _DECAY = 2e-3, 0.1
 _DROP_INPUT, _DROP_HIDDEN = 0.3, 0.2
 
 
-def windows_for(step: int) -> Ints:
-    """The first and last step of each window, from now. They look at least 80 ms ahead."""
-    ahead = max(2, 8 // step)
-    return np.array([(0, 0), (-2, 2), (1, ahead), (-5, -1), (-12, ahead)])
-
-
 @dataclass(frozen=True, eq=False)
 class Layer:
     weights: Floats

@@ -1,17 +1,19 @@
-"""Kernel ridge regression on the leading principal components of long vectors."""
+"""Kernel ridge regression, and the embedding that shortens long vectors for it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kcat.core.arrays import Floats, Ints
 
-_RANK = 400
-_GAMMA, _RIDGE = 0.7, 0.05
 _CLIP = 1.5
 """Deviations. A few wild values, such as those of an empty band, must not outvote the rest."""
+_BLOCK = 2_000
+"""Rows whose kernel values are computed at once."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,16 +32,20 @@ class Embedding:
         rows: Floats,
         families: Sequence[Sequence[int]],
         shares: Sequence[float],
+        rank: int,
         rng: np.random.Generator,
     ) -> "Embedding":
-        """`families` holds the sizes of each one's blocks, and `shares` its part of a distance."""
+        """The leading principal components of standardised rows.
+
+        `families` holds the sizes of each one's blocks, and `shares` its part of a distance.
+        """
         blocks = np.split(rows.std(axis=0), np.cumsum(np.concatenate(families))[:-1])
         deviation = np.concatenate([block + 0.05 * block.mean() + 1e-4 for block in blocks])
         sizes = [sum(family) for family in families]
         weight = np.sqrt(np.divide(shares, sizes) / 2).repeat(sizes).astype(np.float32)
         scaling = cls(rows.mean(axis=0), deviation, weight, np.empty(0))
         scaled = scaling.scale(rows)
-        basis = scaled[rng.permutation(len(rows))[:_RANK]].T
+        basis = scaled[rng.permutation(len(rows))[:rank]].T
         for _ in range(2):
             basis = np.linalg.qr(scaled.T @ (scaled @ basis))[0]
         return replace(scaling, basis=basis.astype(np.float16))
@@ -61,35 +67,31 @@ class Embedding:
 
 @dataclass(frozen=True, eq=False)
 class Ridge:
-    embedding: Embedding
-    centres: Floats
-    """The embedded training rows, in half precision."""
+    """Scores with a Gaussian kernel. A row that is like no training row scores near 0."""
+
+    centres: NDArray[Any]
+    """The training rows, in whatever small type they came in."""
     weights: Floats
-    """Shape (centres, classes)."""
+    """Shape (centres, outputs)."""
+    gamma: float
+    bias: float
+    """Added to the kernel: 1 gives the regression an intercept."""
 
-    @classmethod
-    def fit(
-        cls, embedding: Embedding, rows: Floats, targets: Floats, groups: Ints
-    ) -> tuple["Ridge", Floats]:
-        """Also gives each row's scores as they would be had its group been left out."""
-        from scipy.linalg import lapack, solve
+    def score(self, rows: NDArray[Any]) -> Floats:
+        """Shape (rows, outputs)."""
+        blocks = (rows[at : at + _BLOCK] for at in range(0, len(rows), _BLOCK))
+        return np.concatenate([self.kernel(block) @ self.weights for block in blocks])
 
-        centres = embedding(rows).astype(np.float16)
-        gram = _kernel(centres.astype(np.float64), centres.astype(np.float64))
-        gram[np.diag_indices_from(gram)] += _RIDGE
-        factor, _ = lapack.dpotrf(gram.T, overwrite_a=True)
-        weights, _ = lapack.dpotrs(factor, targets)
-        inverse, _ = lapack.dpotri(factor, overwrite_c=True)  # its upper triangle
-        held_out, order = targets.copy(), np.argsort(groups, kind="stable")
-        for members in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
-            held_out[members] -= solve(
-                inverse[np.ix_(members, members)], weights[members], assume_a="pos"
-            )
-        return cls(embedding, centres, weights.astype(np.float32)), held_out
-
-    def score(self, rows: Floats) -> Floats:
-        """Shape (rows, classes). A row that is like no training row scores near 0 for all."""
-        return _kernel(self.embedding(rows), self._centres, self._norms) @ self.weights
+    def kernel(self, rows: NDArray[Any]) -> Floats:
+        """Shape (rows, centres)."""
+        rows = rows.astype(np.float32, copy=False)
+        kernel: Floats = 2 * rows @ self._centres.T
+        kernel -= np.vecdot(rows, rows)[:, None]
+        kernel -= self._norms
+        kernel *= self.gamma
+        np.exp(kernel, out=kernel)
+        kernel += self.bias
+        return kernel
 
     @cached_property
     def _centres(self) -> Floats:
@@ -100,12 +102,50 @@ class Ridge:
         return np.asarray(np.vecdot(self._centres, self._centres))
 
 
-def _kernel(rows: Floats, centres: Floats, norms: Floats | None = None) -> Floats:
-    """A Gaussian kernel, plus 1 for the intercept."""
-    kernel = 2 * rows @ centres.T
-    kernel -= np.vecdot(rows, rows)[:, None]
-    kernel -= np.vecdot(centres, centres) if norms is None else norms
-    kernel *= _GAMMA
-    np.exp(kernel, out=kernel)
-    kernel += 1
-    return kernel
+class RidgeFit:
+    """A regression, which can also score any row as if a group had been left out of it."""
+
+    def __init__(
+        self, rows: NDArray[Any], targets: Floats, *, gamma: float, ridge: float, bias: float = 0.0
+    ) -> None:
+        from scipy.linalg import lapack
+
+        unfitted = Ridge(rows, np.empty(0), gamma, bias)
+        gram = unfitted.kernel(rows)
+        gram[np.diag_indices_from(gram)] += ridge
+        self._factor, _ = lapack.spotrf(gram.T, overwrite_a=True)
+        weights, _ = lapack.spotrs(self._factor, targets.astype(np.float32))
+        self.ridge = replace(unfitted, weights=np.ascontiguousarray(weights))
+
+    def held_out(self, rows: NDArray[Any], groups: Ints, trained_groups: Ints) -> Floats:
+        """Each row's scores without the training rows of its group, in closed form."""
+        inverse, weights = self._inverse, self.ridge.weights
+        trained = _members(trained_groups)
+        scores = np.empty((len(rows), weights.shape[1]), np.float32)
+        order = np.argsort(groups, kind="stable")
+        for start in range(0, len(rows), _BLOCK):
+            block = order[start : start + _BLOCK]
+            kernel = self.ridge.kernel(rows[block])
+            scores[block] = kernel @ weights
+            for group, asked in _members(groups[block]).items():
+                if (left_out := trained.get(group)) is not None:
+                    near = inverse[left_out]
+                    residuals = np.linalg.solve(near[:, left_out], weights[left_out])
+                    scores[block[asked]] -= kernel[asked] @ (near.T @ residuals)
+        return scores
+
+    @cached_property
+    def _inverse(self) -> Floats:
+        from scipy.linalg import lapack
+
+        upper: Floats = lapack.spotri(self._factor, overwrite_c=True)[0]
+        inverse = upper + upper.T
+        inverse[np.diag_indices_from(inverse)] /= 2
+        return inverse
+
+
+def _members(groups: Ints) -> dict[int, Ints]:
+    """The indices of each group's rows."""
+    order = np.argsort(groups, kind="stable")
+    names, starts = np.unique(groups[order], return_index=True)
+    return dict(zip(names.tolist(), np.split(order, starts[1:]), strict=True))

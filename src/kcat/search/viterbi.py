@@ -65,15 +65,27 @@ class Viterbi:
         """For each unit, the score of the best path that leaves it now."""
         return np.maximum.reduceat(self._totals(), self._graph.first_state[:-1])
 
-    def begun(self) -> tuple[int, int] | None:
-        """The unit after the last segment, and its first frame, if all paths agree on it."""
-        units = set()
+    def begun(self) -> tuple[int | None, int, int]:
+        """The unit after the last segment, its first frame, and a frame until which it lasts.
+
+        If the paths do not yet agree on the unit, it is None, and lasts no time.
+        """
+        units, start, until = set(), int(self._links.stop[self._root]), self.frame
         for state in np.flatnonzero(self._tokens.score > -np.inf):
             unit, link = self._graph.unit[state], self._tokens.link[state]
             while link != self._root:
+                until = min(until, int(self._links.stop[link]))
                 unit, link = self._links.unit[link], self._links.parent[link]
             units.add(int(unit))
-        return (units.pop(), int(self._links.stop[self._root])) if len(units) == 1 else None
+        return (units.pop(), start, until) if len(units) == 1 else (None, start, start)
+
+    def is_idle(self) -> bool:
+        """Whether the first state leads by more than it costs to enter any other.
+
+        Every future path then goes through it, so the search could start afresh from here.
+        """
+        score = self._tokens.score
+        return bool(score[0] + self._graph.entry_weight.min() > score[1:].max())
 
     def _advance(self, scores: Floats, support: Floats) -> None:
         if self._used + (room := len(scores) * self._graph.junctions) > len(self._links.parent):

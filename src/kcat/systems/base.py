@@ -2,23 +2,28 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
 
 from kcat.core.arrays import Floats
-from kcat.core.corpus import Span
+from kcat.core.corpus import OTHERS, Span
 from kcat.core.dictionary import Dictionary
-from kcat.core.errors import KcatError
+from kcat.core.errors import KcatError, unknown
 from kcat.core.frontend import FrontEnd
 from kcat.core.grammar import Grammar
-from kcat.core.options import option
+from kcat.core.names import respellings
+from kcat.core.options import option, require_switches
 from kcat.core.stream import Chain, Stream
 from kcat.features.transform import FilterImages
 from kcat.search.graph import Unit
 
 if TYPE_CHECKING:
     from kcat.data.examples import Examples
+
+_NEAR = 0.9
+"""The least ratio of two sample rates at which a model of one still serves the other."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,8 @@ class Decoding:
 
     sensitivity: float = 0.5
     """From 0 to 1. Higher misses less, and raises more false alarms."""
+    class_sensitivities: Mapping[str, float] = field(default_factory=dict)
+    """For the classes that differ from `sensitivity`."""
     tracks: int | None = None
     """1 for a single stream of events, where the model would give each class a track."""
     penalty: float | None = None
@@ -41,8 +48,10 @@ class Decoding:
     """Name the acoustic variant, not its class."""
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.sensitivity, Real) and 0 < self.sensitivity < 1):
-            raise KcatError(f"the sensitivity is {self.sensitivity!r}; it must lie between 0 and 1")
+        for sensitivity in self.sensitivity, *self.class_sensitivities.values():
+            if not (isinstance(sensitivity, Real) and 0 < sensitivity < 1):
+                raise KcatError(f"the sensitivity is {sensitivity!r}; it must lie between 0 and 1")
+        require_switches(variants=self.variants)
         if self.tracks not in (None, 1):
             raise KcatError("tracks is 1 for a single stream, or left out for one for each class")
         for name in "penalty", "prior_weight", "beam", "max_latency":
@@ -50,10 +59,19 @@ class Decoding:
             if value is not None and not (isinstance(value, Real) and 0 <= float(value) < 1e12):
                 raise KcatError(f"{option(name)} is {value!r}; it must be a number from 0")
 
-    @property
-    def bonus(self) -> float:
-        """What the sensitivity adds to an event's log score in each step."""
-        return 2 * math.log(self.sensitivity / (1 - self.sensitivity))
+    def bonus(self, label: str) -> float:
+        """A class's sensitivity as a log factor: 0 by default, and 4.4 at 0.9."""
+        sensitivity = self.class_sensitivities.get(label, self.sensitivity)
+        return 2 * math.log(sensitivity / (1 - sensitivity))
+
+    def over(self, classes: Sequence[str]) -> "Decoding":
+        """With each class that it names spelled as in `classes`. Any other name is an error."""
+        known, named = [label for label in classes if label != OTHERS], {}
+        for name, sensitivity in self.class_sensitivities.items():
+            if (label := respellings([str(name)], known).get(name, name)) not in known:
+                raise unknown("class", str(name), known)
+            named[label] = sensitivity
+        return replace(self, class_sensitivities=named)
 
     def penalty_or(self, fitted: float) -> float:
         return fitted if self.penalty is None else self.penalty
@@ -66,6 +84,43 @@ class Loop(NamedTuple):
     variants: list[str]
     """The name of each unit."""
     penalty: float
+    trigger: tuple[int, float] | None = None
+    """For a track of silence and one event: the column, and the score above which it speaks for
+    the event. Until it does, the track need not be searched."""
+
+
+class Candidate(NamedTuple):
+    """Frames in which the search has found a class."""
+
+    label: str
+    start: int
+    stop: int
+    ended: bool
+    """Else it lasts at least until `stop`, and will be reported again."""
+
+
+class Detection(NamedTuple):
+    """An event, in frames."""
+
+    label: str
+    start: int
+    stop: int
+    confidence: float
+
+
+class EventJudge(Protocol):
+    """Makes events of the candidates in one stream, and says how likely each is to be true."""
+
+    def update(
+        self, candidates: Sequence[Candidate], settled: Callable[[str | None], float]
+    ) -> list[Detection]:
+        """Take new candidates, and return the events that have ended.
+
+        `settled` gives the frame before which no further candidate of a class, or of any, starts.
+        """
+
+    def sounding(self) -> list[Detection]:
+        """The open events, with their confidence so far. It never falls."""
 
 
 class ClipScores(NamedTuple):
@@ -75,6 +130,8 @@ class ClipScores(NamedTuple):
     """False if the clip is like none of the classes."""
     silent: bool = False
     """The clip holds no sound at all, so no class can be the answer."""
+    known: float = 1.0
+    """The probability that it is of any of the classes, by which the confidences are scaled."""
 
 
 class ClipScorer(Protocol):
@@ -105,6 +162,23 @@ class Model(ABC):
     dictionary: Dictionary
     scenes: bool
     """The classes are places, so in a stream the model names one of them at all times."""
+    audio_rates: tuple[int, ...] = field(default=(), kw_only=True)
+    """The sample rates that it was trained on, if it copes with no others. Else it is empty."""
+
+    def objection_to_rate(self, rate: int) -> str | None:
+        """Why the model would answer wrongly for audio at this sample rate, and the remedy."""
+        heard, known = min(rate, self.front_end.rate), self.audio_rates
+        if not known or any(_NEAR <= heard / trained <= 1 / _NEAR for trained in known):
+            return None
+        return (
+            f"the audio's rate is {rate} Hz, but this {self.system} model was trained on "
+            f"{' and '.join(map(str, known))} Hz, and would answer wrongly; train it with "
+            f"{option('rate', min(rate, *known))}"
+        )
+
+    def require_rate(self, rate: int) -> None:
+        if objection := self.objection_to_rate(rate):
+            raise KcatError(objection)
 
     def prepare(self) -> Stream:
         """From the front end's frames to the frames that the scorers take, one for one."""
@@ -131,6 +205,17 @@ class Model(ABC):
     def loops(self, decoding: Decoding) -> list[Loop]:
         """The tracks of continuous decoding. A unit's support is its column of `posteriors`."""
 
+    def event_judge(self, decoding: Decoding) -> tuple[Stream, EventJudge] | None:
+        """For a model that judges what the search finds: a judge, and the scorer that feeds it."""
+        return None
+
+    def min_confidences(self, decoding: Decoding) -> dict[str, float]:
+        """For such a model, the confidence that an event of each class must reach.
+
+        The sensitivity then changes nothing else.
+        """
+        return {}
+
     @abstractmethod
     def facts(self) -> dict[str, str]:
         """What `kcat info` says of this kind of model."""
@@ -146,10 +231,24 @@ class Model(ABC):
         return self
 
 
+class StreamForecast(NamedTuple):
+    """How one class can be expected to do in a stream."""
+
+    found: float | None
+    """The share of its held-out examples that were found, if any could be held out."""
+    false_alarms: float
+    """In an hour of busy, unknown sound."""
+    nearest: str
+    """The kind of unknown sound that comes nearest to setting it off."""
+    includes: str | None = None
+    """A kind of sound that its examples cannot be told from, and that therefore counts as it."""
+
+
 class Trained(NamedTuple):
     model: Model
     held_out: list[Span] | None = None
     """What each example is taken for with its group left out, if the system finds that out."""
+    streams: dict[str, StreamForecast] | None = None
 
 
 @dataclass(frozen=True, eq=False)

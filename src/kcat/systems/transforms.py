@@ -13,10 +13,10 @@ import numpy as np
 from kcat import jobs
 from kcat.core import limits, progress
 from kcat.core.arrays import Floats
-from kcat.core.errors import unknown
+from kcat.core.errors import KcatError, unknown
 from kcat.core.frontend import FrontEnd
 from kcat.core.moments import Moments
-from kcat.core.options import require_positive, require_whole
+from kcat.core.options import option, require_positive, require_switches, require_whole
 from kcat.data.examples import Examples, FrameRange, parts_of, seeded
 from kcat.features import ica, lda
 from kcat.features.dynamics import stack
@@ -50,6 +50,7 @@ class Projection:
         limits.check("the context", self.context, limits.CONTEXT)
         require_whole("dimensions", self.dimensions, 1)
         require_positive("variance", self.variance, 1)
+        require_switches(symmetric=self.symmetric)
         if self.contrast not in ica.CONTRASTS:
             raise unknown("contrast", str(self.contrast), ica.CONTRASTS)
 
@@ -60,7 +61,7 @@ class Projection:
         """The mean and covariance of the stacked frames of all classes."""
         parts = parts_of(examples.items)
         with progress.task("Measuring covariances", len(parts)) as advance:
-            return _moments(examples, parts, self.context, advance)
+            return _moments(examples, parts, self, advance)
 
     def applied_to(self, examples: Examples, seed: int) -> Examples:
         """The examples, to be read through a transform that is estimated from them."""
@@ -110,7 +111,7 @@ def _lda(examples: Examples, settings: Projection) -> Transform:
     total, means, counts = None, [], []
     with progress.task("Estimating LDA", len(parts_of(examples.items))) as advance:
         for parts in filter(None, map(parts_of, examples.by_variant.values())):
-            moments = _moments(examples, parts, context, advance)
+            moments = _moments(examples, parts, settings, advance)
             total = total + moments if total else moments
             means.append(moments.mean)
             counts.append(moments.count)
@@ -125,9 +126,15 @@ def _lda(examples: Examples, settings: Projection) -> Transform:
 
 
 def _moments(
-    examples: Examples, parts: Sequence[FrameRange], context: int, advance: progress.Advance
+    examples: Examples, parts: Sequence[FrameRange], settings: Projection, advance: progress.Advance
 ) -> Moments:
-    limits.check("the size of a stacked frame", context * examples.archive.dimension, _VALUES)
+    context, values = settings.context, settings.context * examples.archive.dimension
+    limits.check("the size of a stacked frame", values, _VALUES)
+    if (settings.dimensions or 0) > values:
+        raise KcatError(
+            f"{option('dimensions')} is {settings.dimensions}, but a stacked frame has only "
+            f"{values} values"
+        )
 
     def of(part: FrameRange) -> Moments:
         advance(1)

@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 from kcat import jobs
@@ -119,6 +119,7 @@ def cross_validate(
                 f"{source.corpus.origin}: without '{fold}' there is nothing to train on"
             )
         model = system.train(rest, continuous=continuous).model
+        model = replace(model, audio_rates=())  # every recording counts, whatever its rate
         return protocol.decode(model, source.only(tested.with_spans(held_out[fold])))
 
     with _quiet():

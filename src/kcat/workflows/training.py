@@ -10,7 +10,7 @@ from typing import Any
 from kcat.core.corpus import OTHERS
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError, some
-from kcat.core.options import option
+from kcat.core.options import option, require_switches
 from kcat.data.arrays import source_of_clips
 from kcat.data.examples import Examples, require_examples
 from kcat.data.extract import archived
@@ -20,7 +20,7 @@ from kcat.io import hdf5
 from kcat.io.archive import Archive
 from kcat.io.results import write_results
 from kcat.io.tables import dictionary_in, read_dictionary
-from kcat.systems.base import System, Trained
+from kcat.systems.base import System, Trained, not_applicable
 from kcat.systems.registry import system_named
 
 log = logging.getLogger(__name__)
@@ -50,9 +50,12 @@ class Training:
         **options: Any,
     ) -> "Training":
         """`options` are the system's and the front end's. None stands for the default."""
+        require_switches(scenes=scenes, skip_bad=skip_bad)
         options = {name: value for name, value in options.items() if value is not None}
         front_end = {name: options.pop(name) for name in _FRONT_END if name in options}
         named = system_named(system, **options)
+        if scenes and "false_alarms" in options:
+            raise not_applicable("false_alarms", "scenes")
         classes = read_dictionary(dictionary) if dictionary else None
         return cls(named, front_end, classes, scenes, skip_bad)
 
@@ -126,7 +129,13 @@ def _dictionary_of(source: object, opened: FeatureSource) -> Dictionary:
 
 def conclude(trained: Trained, held_out: Path | None) -> None:
     """Warn of what the model cannot do, and write its answers for the held-out examples."""
-    if len(trained.model.dictionary.classes) == 1:
+    if len(trained.model.dictionary.classes) == 1 and not trained.streams:
         log.warning("with one class, every clip is given that label; add examples of '%s'", OTHERS)
+    if len(rates := trained.model.audio_rates) > 1:
+        log.warning(
+            "the examples have rates from %d to %d Hz, and this system may tell classes by their "
+            "rate; %s prevents that",
+            *(rates[0], rates[-1], option("rate", rates[0])),
+        )
     if held_out and (guesses := trained.held_out) is not None:
         write_results(held_out, guesses, timed=any(guess.times for guess in guesses), events=False)

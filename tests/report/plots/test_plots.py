@@ -7,13 +7,14 @@ import toy
 from matplotlib.figure import Figure
 
 from kcat.data.source import FeatureSource
-from kcat.metrics.events import MEASURES
+from kcat.metrics.events import MEASURES, Count
 from kcat.report.evaluate import evaluate
 from kcat.report.plots.confusion import draw_confusion
 from kcat.report.plots.filters import banks_of
 from kcat.report.plots.lanes import Timeline
 from kcat.report.plots.scenes import draw_bars, draw_lengths
-from kcat.report.sweep import SENSITIVITIES, sweep
+from kcat.report.plots.sensitivity import draw_sensitivity
+from kcat.report.sweep import SENSITIVITIES, Sweep, sweep
 from kcat.systems.base import Decoding
 from kcat.systems.registry import load_learned, load_model
 
@@ -100,7 +101,7 @@ def test_texture_filters_come_in_a_bank_for_each_patch(kcat, toy_clips, tmp_path
 def test_the_sweep_equals_decoding_and_scoring(kcat, toy_model, labelled, tmp_path):
     model, found = load_model(toy_model()), tmp_path / "hyp.tsv"
     source = FeatureSource.open([labelled], model.front_end)
-    counts = sweep(model, source, Decoding(), collar=0.2, onset_only=False)
+    counts = sweep(model, source, Decoding(), collar=0.2, onset_only=False).counts
     assert (counts[0] != counts[-1]).any()
     for at in 0, -1:
         options = "--continuous", "--sensitivity", SENSITIVITIES[at], "-o", found
@@ -109,7 +110,48 @@ def test_the_sweep_equals_decoding_and_scoring(kcat, toy_model, labelled, tmp_pa
         for name, measure in MEASURES.items():
             assert measure(counts[at]) == pytest.approx(score[name], abs=1e-3)
     kcat("plot", "sensitivity", toy_model(), labelled, "-o", tmp_path / "sweep.svg")
-    assert "precision" in texts(tmp_path / "sweep.svg")
+    assert {"beep, 2 events", "hum, 1 event"} <= set(texts(tmp_path / "sweep.svg"))
+
+
+def test_the_sweep_counts_misses_and_false_alarms_by_overlap(toy_model, toy_stream, tmp_path):
+    # The audio has beeps from 0.5 and 4 s, a hiss from 1.8 s and a hum from 2.6 s.
+    events = (0.6, 0.7, "beep"), (1.9, 2.0, "hum"), (2.1, 2.2, "hum"), (2.8, 3.0, "hum")
+    rows = [(toy_stream[0], *event) for event in events]
+    table = toy.write_table(tmp_path / "ref.tsv", "filename onset offset label", rows)
+    model, usual = load_model(toy_model()), SENSITIVITIES.index(0.5)
+    swept = sweep(model, FeatureSource.open([table], model.front_end), Decoding())
+    assert (swept.classes, swept.hours) == (["beep", "hiss", "hum"], pytest.approx(5 / 3600))
+    assert swept.events[usual].tolist() == [1, 0, 3]
+    assert swept.misses[usual].tolist() == [0, 0, 2]
+    assert swept.false_alarms[usual].tolist() == [1, 1, 0]
+
+
+def sweep_of(events):
+    """Half an hour, in which each step of the sensitivity trades one miss for a false alarm."""
+    steps = np.arange(len(SENSITIVITIES))[:, None] + np.zeros(len(events))
+    counts, names = np.zeros((len(steps), len(Count))), [f"c{n}" for n in range(len(events))]
+    return Sweep(names, 0.5, counts, events + 0 * steps, np.maximum(events - steps, 0), steps)
+
+
+def test_each_class_has_its_misses_against_false_alarms_an_hour():
+    draw_sensitivity(figure := Figure(), "texture", sweep_of(np.array([10, 20, 0])))
+    together, _, first, second, absent = figure.axes
+    curve, ring = first.lines
+    assert curve.get_xydata()[[0, -1]].tolist() == [[0, 1], [20, 0]]
+    assert ring.get_xydata().tolist() == [[10, 0.5]]
+    assert second.lines[1].get_xydata().tolist() == [[10, 0.75]]
+    assert together.lines[1].get_xydata().tolist() == [[30, 2 / 3]]
+    assert (first.get_xscale(), first.get_xlim()[0]) == ("symlog", 0)
+    assert not absent.lines
+    assert "10.0 false alarms an hour" in absent.texts[0].get_text()
+
+
+def test_one_class_needs_no_panel_and_many_are_cut_to_the_commonest(monkeypatch):
+    monkeypatch.setattr("kcat.report.plots.sensitivity._PANELS", 2)
+    for events, titles in ([4], ["c0, 4 events"]), ([5, 1, 7], ["c0, 5 events", "c2, 7 events"]):
+        draw_sensitivity(figure := Figure(), "texture", sweep_of(np.array(events)))
+        shown = [axes.get_title() for axes in figure.axes]
+        assert [title for title in shown if title.startswith("c")] == titles
 
 
 def test_a_timeline_holds_just_its_window(kcat, toy_model, toy_stream, labelled, tmp_path):

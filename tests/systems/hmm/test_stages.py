@@ -137,7 +137,7 @@ def test_silence_scraps_and_lone_examples_give_finite_results(kcat, tmp_path, sy
     events = toy.rows(kcat("decode", "m.h5", "c", "z.wav", "--continuous").stdout)
     assert all(0 <= float(row.get("confidence") or 0) <= 1 for row in found + events)
     if sound:
-        assert [row["label"] for row in found[:3]] == ["beep", "mute", "tick"]
+        assert [row["label"] for row in found[:3]] == ["beep", "mute", "others"]
 
 
 def test_odd_labels_and_names_stay_text(kcat, toy_clips, toy_stream, tmp_path):

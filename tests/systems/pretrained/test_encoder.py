@@ -5,24 +5,28 @@ import toy
 from kcat.core.stream import through, whole
 from kcat.features import catalogue
 from kcat.systems.texture.encoders import weights
-from kcat.systems.texture.features import steps
+from kcat.systems.texture.features import bands, steps
 from kcat.systems.texture.features.filters import Filters
 from kcat.systems.texture.features.patches import Bank
 
 FRONT_END = catalogue.front_end("texture", rate=16_000)
 SAMPLES = toy.recording([(0.5, 2.0, "hum"), (1.5, 3.0, "hiss"), (3.5, 4.2, "beep")], 4.5, seed=0)
 LOG_MEL = whole(catalogue.stream(FRONT_END), SAMPLES)
+BAND_MAP = bands.band_map(FRONT_END, np.inf)
+POWER = np.exp(LOG_MEL) @ BAND_MAP
 
 
 def tensors_of(tiny):
     return weights.read(weights.locate(tiny.name, tiny.revision)[0], tiny.encoder.PREFIX).tensors
 
 
-def filters_with(encoder, step):
+def stream_with(encoder, step, batch=1):
+    """From power in the event bands to step features that end in five of the encoder's."""
     rng, patch = np.random.default_rng(0), steps.patches(step)[0]
     bank = Bank(patch, rng.standard_normal((4, patch.bands * patch.rows), np.float32))
-    width = encoder.encoder.step_states(np.exp(LOG_MEL[:step]), FRONT_END, step).shape[1]
-    return Filters(FRONT_END, step, (), (bank,), encoder, np.eye(width, 5, dtype=np.float32))
+    width = encoder.encoder.step_states(POWER[:step], bands.usual_front_end(), step).shape[1]
+    scale = steps.StepFeatures(step, bands.EVENT_BANDS, (bank,), np.eye(width, 5, dtype=np.float32))
+    return Filters(FRONT_END, (), (scale,), BAND_MAP, encoder).step_stream(scale, batch)
 
 
 def test_states_are_those_of_transformers(tiny):
@@ -67,19 +71,17 @@ def test_a_clip_of_any_length_is_described(tiny, frames):
     assert rows.shape == (4, 384) and np.isfinite(rows).all()
 
 
-@pytest.mark.parametrize("step", [1, 2, 16])
+@pytest.mark.parametrize("step", [1, 2, 8])
 def test_how_a_stream_is_cut_changes_nothing(tiny, step):
-    filters = filters_with(tiny, step)
-    expected = whole(filters.stream(), LOG_MEL)
-    assert len(expected) == -(-len(LOG_MEL) // step)
-    pieces = toy.cut(LOG_MEL, np.random.default_rng(step), 20)
-    found = np.concatenate(list(through(filters.stream(), pieces)))
+    expected = whole(stream_with(tiny, step), POWER)
+    assert len(expected) == -(-len(POWER) // step)
+    pieces = toy.cut(POWER, np.random.default_rng(step), 20)
+    found = np.concatenate(list(through(stream_with(tiny, step), pieces)))
     np.testing.assert_array_equal(found[:, -5:], expected[:, -5:])
     np.testing.assert_allclose(found, expected, atol=1e-4)
-    batched = whole(filters.power_stream(batch=8), np.exp(LOG_MEL))
-    np.testing.assert_allclose(batched, expected, atol=0.1)
+    np.testing.assert_allclose(whole(stream_with(tiny, step, batch=8), POWER), expected, atol=0.1)
 
 
 def test_a_stream_waits_for_one_block_only(tiny):
     block = tiny.encoder.BLOCK
-    assert sum(map(len, filters_with(tiny, 16).stream().push(LOG_MEL[:block]))) == block // 16
+    assert sum(map(len, stream_with(tiny, 8).push(POWER[:block]))) == block // 8

@@ -1,11 +1,11 @@
 import sys
 
+import effort
 import pytest
 import toy
 
 import kcat as library
 from kcat.systems.texture.encoders import weights
-from kcat.systems.texture.training import events
 
 SYSTEM = "--system", "pretrained", "--rate", toy.RATE
 
@@ -13,9 +13,7 @@ SYSTEM = "--system", "pretrained", "--rate", toy.RATE
 @pytest.fixture(scope="module")
 def model(kcat, tiny, toy_clips, tmp_path_factory):
     path = tmp_path_factory.mktemp("pretrained") / "model.h5"
-    with pytest.MonkeyPatch.context() as patch:
-        for name, value in ("_SCENES", 300), ("_UPDATES", 1_500), ("_TRIAL_SCENES", 8):
-            patch.setattr(events, name, value)
+    with effort.modest():
         kcat("train", toy_clips, path, *SYSTEM, "--encoder", tiny.name)
     return path
 

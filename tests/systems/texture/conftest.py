@@ -1,7 +1,6 @@
+import effort
 import pytest
 import toy
-
-from kcat.systems.texture.training import events
 
 
 @pytest.fixture(scope="session")
@@ -15,8 +14,7 @@ def texture_model(kcat, toy_clips, tmp_path_factory):
 
 
 @pytest.fixture
-def hasty(monkeypatch):
-    """Event networks that are barely trained, for tests that are about something else."""
-    monkeypatch.setattr(events, "_SCENES", 50)
-    monkeypatch.setattr(events, "_UPDATES", 50)
-    monkeypatch.setattr(events, "_TRIAL_SCENES", 4)
+def hasty():
+    """Detectors and a verifier that are barely trained, for tests that are about something else."""
+    with effort.hasty():
+        yield

@@ -50,6 +50,8 @@ def crossval(
     training = Training.of(
         system, dictionary, seed=seed, skip_bad=skip_bad, **settings, **front_end
     )
+    if "false_alarms" in settings and not continuous:
+        raise KcatError("--false-alarms needs --continuous")
     plan = Protocol(continuous, **protocol)
     outputs = [output]
     if len(plan.test_seconds) > 1:

@@ -53,12 +53,11 @@ def decode(
 
     Example: kcat decode model.h5 breakfast.wav --continuous
     """
-    from kcat.cli.inputs import model_from
+    from kcat.cli.inputs import decoding_of, model_from
     from kcat.core.errors import KcatError
     from kcat.data.source import FeatureSource
     from kcat.decode.clips import Classifier
     from kcat.decode.events import Decoder
-    from kcat.decode.options import decoding_from
     from kcat.io.results import claim_tracks, format_for, write_results
 
     if decoding and not continuous:
@@ -72,9 +71,7 @@ def decode(
     )
     claim_tracks(output, source.corpus, format)
     if continuous:
-        events = Decoder(loaded, decoding_from(**decoding, variants=variants)).decode(
-            source, scores
-        )
+        events = Decoder(loaded, decoding_of(**decoding, variants=variants)).decode(source, scores)
         write_results(output, events, timed=True, events=True, format=format)
     else:
         classifier = Classifier(loaded, best, reject, variants)

@@ -47,12 +47,11 @@ def listen(
     """
     import sys
 
-    from kcat.cli.inputs import model_from
+    from kcat.cli.inputs import decoding_of, model_from
     from kcat.cli.live import listen_to
     from kcat.core.errors import KcatError, unknown
     from kcat.core.names import MICROPHONE, STANDARD_INPUT
     from kcat.decode.events import Decoder
-    from kcat.decode.options import decoding_from
     from kcat.io import live
     from kcat.search import kernel
 
@@ -63,7 +62,7 @@ def listen(
     if format not in (None, *(formats := ["tsv", "csv", "jsonl"])):
         raise unknown("format for listen", str(format), formats)
     loaded = model_from(model, channel, **encoding)
-    decoder = Decoder(loaded, decoding_from(**decoding, variants=variants))
+    decoder = Decoder(loaded, decoding_of(**decoding, variants=variants))
     channel = loaded.front_end.channel
     kernel.compiled()  # before the audio starts to come
     audio = (

@@ -45,8 +45,15 @@ def mix(
         typer.Option(metavar="AUDIO", help="Room impulse responses; each recording takes one."),
     ] = None,
     rate: Annotated[
-        int, typer.Option(min=8_000, max=limits.SAMPLE_RATE, metavar="HZ", help="The sample rate.")
-    ] = 44_100,
+        int | None,
+        typer.Option(
+            min=8_000,
+            max=limits.SAMPLE_RATE,
+            metavar="HZ",
+            help="The sample rate.",
+            show_default="the source's highest, up to 44100",
+        ),
+    ] = None,
     skip_bad: SkipBad = False,
     seed: Seed = 0,
 ) -> None:
@@ -62,7 +69,8 @@ def mix(
     make_mixtures(
         source,
         folder,
-        Mixing(seconds, rate, overlap, gap, level, spread, snr),
+        Mixing(seconds, rate or Mixing.rate, overlap, gap, level, spread, snr),
+        lower_rate=rate is None,
         count=count,
         background=background,
         rooms=rooms,

@@ -116,7 +116,7 @@ def sensitivity(
     decoding: groups.Given,
     encoding: groups.Given,
 ) -> None:
-    """Precision against recall in labelled recordings, over the range of --sensitivity.
+    """Each class's misses against its false alarms an hour, over the range of --sensitivity.
 
     Example: kcat plot sensitivity model.h5 recordings/ -o sensitivity.png
     """
@@ -130,8 +130,8 @@ def sensitivity(
     with drawing(output, note) as figure:
         loaded = model_from(model, channel, **encoding)
         source = FeatureSource.open([reference], loaded.front_end)
-        counts = sweep(loaded, source, decoding_from(**decoding), **matching)
-        draw_sensitivity(figure, loaded.system, counts)
+        swept = sweep(loaded, source, decoding_from(**decoding), **matching)
+        draw_sensitivity(figure, loaded.system, swept)
 
 
 @plot.command()

@@ -17,10 +17,14 @@ from kcat.learn.gmm import Mixtures, expand
 from kcat.search.graph import START, Graph, Unit, compile_graph, one_state
 from kcat.search.viterbi import Viterbi
 from kcat.systems.base import ClipScorer, ClipScores, Decoding, Loop, Model
+from kcat.systems.hmm.noise import faint_noise
 from kcat.systems.hmm.topology import Topology
 
 _PAUSE_WEIGHT = math.log(0.01)
 """Of entering the pause, and of the pause in every state that scores a clip."""
+_CLEAR, _STEADY = 20.0, 0.25
+"""A clip is more than faint noise if some variant is likelier by this log factor in one frame, or
+at all in this share of the frames."""
 SCENE_DOUBT = 6.0
 """The most that one frame can say against a scene in a stream, however strange the frame is."""
 
@@ -117,7 +121,7 @@ class HmmModel(Model):
             transitions = unit.transitions.copy()
             entry = {START: decoding.prior_weight * prior}
             if label != OTHERS:
-                transitions[:, :-1] += decoding.bonus
+                transitions[:, :-1] += decoding.bonus(label)
                 entry[START] -= penalty
             units.append(replace(unit, transitions=transitions, sources=entry, target=START))
         if self.pause:
@@ -141,6 +145,10 @@ class HmmModel(Model):
     def clip_graph(self) -> Graph:
         """Each variant once, from the start to a dead end."""
         return compile_graph(self._units)
+
+    @cached_property
+    def noise(self) -> Mixtures:
+        return faint_noise(self, self.hmms.variance_floors.min(axis=0))
 
     @cached_property
     def _units(self) -> list[Unit]:
@@ -178,16 +186,23 @@ class _ClipScorer:
     def __init__(self, model: HmmModel) -> None:
         self._model = model
         self._search = Viterbi(model.clip_graph)
+        self._above_noise, self._clear = 0, False
 
     def push(self, frames: Floats) -> None:
         for scores in self._model.likelihoods().push(frames):
+            noise = self._model.noise.score(expand(frames[: len(scores)]))
+            frames = frames[len(scores) :]
+            lead = scores[:, : self._model.hmms.first_state[-1]].max(axis=1) - noise.max(axis=1)
+            self._above_noise += int((lead > 0).sum())
+            self._clear |= bool((lead > _CLEAR).any())
             if self._model.pause:  # silence then speaks for no variant
                 scores = np.maximum(scores, scores[:, -1:] + _PAUSE_WEIGHT)
             self._search.push(scores)
 
     def finish(self) -> ClipScores:
         scores = self._search.unit_scores() / self._search.frame
-        return ClipScores(scores, bool(softmax(scores).max() >= 0.5))
+        sounds = self._clear or self._above_noise >= _STEADY * self._search.frame
+        return ClipScores(scores, sounds and bool(softmax(scores).max() >= 0.5))
 
 
 def _from_1(model: hdf5.Tree) -> None:

@@ -64,6 +64,7 @@ def refine(model: HmmModel, examples: Examples, settings: HmmSettings) -> tuple[
         dictionary=examples.dictionary,
         hmms=HmmSet.of([hmm for hmm, _ in results]),
         log_priors=_log_priors(examples),
+        audio_rates=examples.audio_rates,
     )
     return trained, history
 
@@ -129,6 +130,7 @@ class _Builder:
             penalty=0.0,
             transform=transform,
             pause=None if self._floor is None else self._pause(self._floor),
+            audio_rates=examples.audio_rates,
         )
 
     def _floor_of(self, items: tuple[Example, ...]) -> Floats:

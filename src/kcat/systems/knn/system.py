@@ -82,6 +82,7 @@ class KnnSystem(System):
             np.arange(len(by_variant)).repeat([len(rows) for rows in by_variant]),
             penalty=examples.steady(_STEADY) / window,
             transform=examples.transform,
+            audio_rates=examples.audio_rates,
         )
         return Trained(model)
 

@@ -53,7 +53,12 @@ class PerClassModel(Model):
         units = [
             Unit([column], one_state(), {START: 0.0}, support=support)
             if dictionary.classes[support] == OTHERS
-            else Unit([column], one_state(decoding.bonus), {START: -penalty}, support=support)
+            else Unit(
+                [column],
+                one_state(decoding.bonus(dictionary.classes[support])),
+                {START: -penalty},
+                support=support,
+            )
             for column, support in enumerate(dictionary.class_indices)
         ]
         pauses = range(len(units), len(units) + len(self.pauses))

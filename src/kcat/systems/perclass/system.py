@@ -75,6 +75,7 @@ class PerClassSystem(System):
             tuple(densities),
             tuple(pauses),
             penalty=0.0,
+            audio_rates=examples.audio_rates,
         )
         if continuous:
             model = replace(model, penalty=fit_penalty(model, examples, len(densities), self.seed))

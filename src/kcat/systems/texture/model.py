@@ -1,84 +1,37 @@
-"""The default recogniser: kernel ridge regression for clips, and small networks for events.
+"""The default recogniser: a classifier for clips, and detectors and a verifier for events.
 
-The model keeps no name of a training file. `kcat train --held-out FILE` writes what each training
-clip is taken for when its group is left out.
+The model keeps no audio, and no name of a training file.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from kcat.core.arrays import Floats, below_best, sigmoid, softmax
+from kcat.core.arrays import Floats, below_best, softmax
 from kcat.core.corpus import OTHERS
-from kcat.core.stream import Chain, Stream, Windowed
+from kcat.core.stream import Chain, Parallel, Primed, Repeated, Stream, Windowed, whole
 from kcat.features.transform import FilterImages
 from kcat.io import hdf5
-from kcat.learn.network import Network
-from kcat.learn.ridge import Ridge
 from kcat.search.graph import START, Unit, one_state
-from kcat.systems.base import ClipScorer, ClipScores, Decoding, Loop, Model
+from kcat.systems.base import ClipScorer, ClipScores, Decoding, EventJudge, Loop, Model
+from kcat.systems.texture import migrations
+from kcat.systems.texture.clips import ClipHead, score_window
+from kcat.systems.texture.detector import Detector
+from kcat.systems.texture.features import windows
 from kcat.systems.texture.features.filters import Filters
+from kcat.systems.texture.features.steps import DIGITAL_SILENCE, PAST, quiet_past
+from kcat.systems.texture.narrow import NarrowVerifier, is_narrow
+from kcat.systems.texture.settings import STEP
+from kcat.systems.texture.tracking import Tracker
+from kcat.systems.texture.verifier import Verifier
 
 _SCENE_DOUBT = 4.0
 """The most that one window can say against a scene, so that it alone cannot change the scene."""
 _SCENE_PENALTY = 5.0
-_MUTE = -28.0
-"""The log power that no band of digital silence reaches: 40 dB below the hiss of 16 bits."""
-
-
-@dataclass(frozen=True, eq=False)
-class ClipHead:
-    ridge: Ridge
-    window: int
-    """Frames that are described at once. A longer clip is judged by its windows."""
-    inverse_temperature: float
-    """Turns the ridge's scores into calibrated log probabilities."""
-    min_score: float
-    """The least best score of a clip that is like one of the classes."""
-
-
-@dataclass(frozen=True, eq=False)
-class EventHead:
-    networks: tuple[Network, ...]
-    threshold: float
-    """The log-odds above which a step speaks for an event."""
-    penalty: float
-    slope: float
-    intercept: float
-    """With the slope, turns log-odds into calibrated ones."""
-
-    def stream(self) -> Stream:
-        """From the features of each step to each event class's log-odds, then a 0 for silence."""
-        windows = self.networks[0].windows
-        return Chain(
-            Windowed(lambda rows: np.hstack([network.encode(rows) for network in self.networks])),
-            Windowed(self._decide, before=-int(windows.min()), after=int(windows.max()), block=512),
-        )
-
-    def probabilities(self, scores: Floats) -> Floats:
-        return sigmoid(self.slope * scores[:, :-1] + self.intercept)
-
-    def loops(self, labels: Mapping[str, int], decoding: Decoding) -> list[Loop]:
-        """A track with two states for each class, or one for all. `labels` gives their support."""
-        penalty = decoding.penalty_or(self.penalty)
-        sounding = one_state(decoding.bonus - self.threshold)
-        silence = Unit([len(labels)], one_state(), {START: 0.0})
-        units = {
-            label: Unit([column], sounding, {START: -penalty}, support=support)
-            for column, (label, support) in enumerate(labels.items())
-        }
-        if decoding.tracks == 1:
-            return [Loop([silence, *units.values()], [OTHERS, *units], penalty)]
-        return [Loop([silence, unit], [OTHERS, label], penalty) for label, unit in units.items()]
-
-    def _decide(self, encoded: Floats) -> Floats:
-        pairs = zip(self.networks, np.split(encoded, len(self.networks), axis=1), strict=True)
-        odds = np.mean([network.decide(codes) for network, codes in pairs], axis=0)
-        # A class that trails the best is marked down: a near miss is seldom a second sound.
-        odds -= np.minimum(odds.max(axis=1, keepdims=True) - odds, 2) / 2
-        return np.pad(odds, ((0, 0), (0, 1)))
+_SHORTEST = 3
+"""Frames. A shorter clip is one click, whatever made it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,50 +39,97 @@ class TextureModel(Model):
     """Its dictionary has one variant for each class."""
 
     filters: Filters
-    clips: ClipHead
-    events: EventHead | None
-    """None for scenes, which are tracked by judging window after window."""
+    window: int
+    """Frames of a clip that are described at once."""
+    clips: tuple[ClipHead, ...]
+    detectors: tuple[Detector, ...] = ()
+    """There are none for scenes, which are tracked by classifying window after window."""
+    verifier: Verifier | None = None
+    """Without one, every candidate of the detectors is an event."""
+    narrow: NarrowVerifier | None = None
+    """There is none where the examples had no more than a telephone's band."""
 
     def clip_scorer(self) -> ClipScorer:
         return _ClipScorer(self)
 
-    def score_window(self, frames: Floats) -> Floats:
-        scores: Floats = self.clips.ridge.score(self.filters.vector(frames)[None])[0]
-        return scores
-
     @property
     def step(self) -> int:
-        return self.filters.step if self.events else self.clips.window
+        return min((detector.step for detector in self.detectors), default=self.window)
 
     def scorer(self) -> Stream:
-        if self.events:
-            return Chain(self.filters.stream(), self.events.stream())
-        return Windowed(self._score_scene, step=self.step, block=1)
+        if not self.detectors:
+            return Windowed(self._score_scene, step=self.step, block=1)
+        return self._detect(None)
+
+    def event_judge(self, decoding: Decoding) -> tuple[Stream, EventJudge] | None:
+        if not self.verifier:
+            return None
+        steps = {label: detector.step for detector, label in self._columns}
+        tracker = Tracker(self.verifier, steps, decoding.tracks == 1, self.narrow)
+        return self._detect(tracker), tracker
+
+    def min_confidences(self, decoding: Decoding) -> dict[str, float]:
+        if not (verifier := self.verifier):
+            return {}
+        rates = (
+            verifier.false_alarms * np.exp(decoding.bonus(label)) for label in verifier.classes
+        )
+        return {
+            label: verifier.confidence(at, verifier.threshold(at, rate))
+            for at, (label, rate) in enumerate(zip(verifier.classes, rates, strict=True))
+        }
 
     def posteriors(self, scores: Floats) -> Floats:
-        if not self.events:
+        if not self.detectors:
             return softmax(scores)
-        heard = self.events.probabilities(scores)
-        if OTHERS not in (classes := self.dictionary.classes):
-            return heard
-        return np.insert(heard, classes.index(OTHERS), 1 - heard.max(axis=1), axis=1)
+        classes = self.dictionary.classes
+        posteriors, first = np.empty((len(scores), len(classes)), np.float32), 0
+        for detector, places in zip(self.detectors, self._places, strict=True):
+            posteriors[:, places] = detector.probabilities(scores[:, first : first + len(places)])
+            first += len(places)
+        if OTHERS in classes:
+            posteriors[:, (at := classes.index(OTHERS))] = 0
+            posteriors[:, at] = 1 - posteriors.max(axis=1)
+        return posteriors
 
     def loops(self, decoding: Decoding) -> list[Loop]:
         classes = self.dictionary.classes
-        if not self.events:
+        if not self.detectors:
             penalty = decoding.penalty_or(_SCENE_PENALTY)
             scenes = [
                 Unit([k], one_state(), {START: -penalty}, support=k) for k in range(len(classes))
             ]
             return [Loop(scenes, list(classes), penalty)]
-        events = {label: at for at, label in enumerate(classes) if label != OTHERS}
-        return self.events.loops(events, decoding)
+        silence, loops = Unit([len(self._columns)], one_state(), {START: 0.0}), []
+        for column, (detector, label) in enumerate(self._columns):
+            # A verifier's candidates do not depend on the sensitivity, so nor do its confidences.
+            level = detector.threshold - (0 if self.verifier else decoding.bonus(label))
+            penalty = decoding.penalty_or(detector.penalty) * detector.step / self.step
+            unit = Unit(
+                [column],
+                one_state(-level),
+                {START: -penalty},
+                support=0 if self.verifier else classes.index(label),
+            )
+            loops.append(Loop([silence, unit], [OTHERS, label], penalty, trigger=(column, level)))
+        if decoding.tracks != 1:
+            return loops
+        units, labels = [loop.units[1] for loop in loops], [label for _, label in self._columns]
+        return [Loop([silence, *units], [OTHERS, *labels], min(loop.penalty for loop in loops))]
 
     def facts(self) -> dict[str, str]:
-        facts = self.filters.facts() | {"step": f"{self.step * self.front_end.period:.3f} s"}
-        if self.events:
-            facts["threshold"] = f"{self.events.threshold:g}"
-            facts["insertion penalty"] = f"{self.events.penalty:g}"
+        facts = (
+            self.filters.facts()
+            if self.detectors
+            else {"step": f"{self.step * self.front_end.period:.3f} s"} | self.filters.facts()
+        )
+        bandwidth = min(self.clips[0].bandwidth, self.front_end.rate / 2)
+        facts["bandwidth"] = f"{bandwidth:.0f} Hz"
+        if self.verifier:
+            facts["false alarms"] = f"set for {self.verifier.false_alarms:g} an hour, each class"
+        elif self.detectors:
+            facts["threshold"] = f"{self.detectors[0].threshold:g}"
+            facts["insertion penalty"] = f"{self.detectors[0].penalty:g}"
         return facts
 
     def filter_images(self) -> list[FilterImages]:
@@ -138,9 +138,47 @@ class TextureModel(Model):
     def load_encoder(self, encoder: str | None = None, device: str | None = None) -> Self:
         return replace(self, filters=self.filters.load_encoder(encoder, device))
 
+    def _detect(self, tracker: Tracker | None) -> Stream:
+        """Each detector's log-odds in the finest steps, then a 0 for silence."""
+        detectors, branches = {detector.step: detector for detector in self.detectors}, []
+        for scale in self.filters.for_events:
+            features = self.filters.step_stream(scale)
+            streams = [
+                Primed(features, quiet_past, PAST, scale.step) if self.verifier else features
+            ]
+            if tracker and scale.step == STEP:
+                streams.append(tracker.features)
+            if scale.step in detectors:
+                streams.append(detectors[scale.step].stream())
+            elif tracker:  # no columns, but the scores wait until the verifier has the next step
+                streams.append(Windowed(lambda rows: rows[:, :0], after=1))
+            else:
+                continue
+            if (ratio := scale.step // self.step) > 1:
+                streams.append(Repeated(ratio))
+            branches.append(Chain(*streams))
+        return Chain(
+            Windowed(self.filters.event_power),
+            tracker.power if tracker else Chain(),
+            Parallel(*branches),
+            tracker.odds if tracker else Chain(),
+            Windowed(lambda odds: np.pad(odds, ((0, 0), (0, 1)))),
+        )
+
+    @cached_property
+    def _columns(self) -> list[tuple[Detector, str]]:
+        """What each column of the scores is of."""
+        return [(detector, label) for detector in self.detectors for label in detector.classes]
+
+    @cached_property
+    def _places(self) -> list[list[int]]:
+        """Where each detector's classes stand among all."""
+        index = {label: at for at, label in enumerate(self.dictionary.classes)}
+        return [[index[label] for label in detector.classes] for detector in self.detectors]
+
     def _score_scene(self, frames: Floats) -> Floats:
-        scores = self.clips.inverse_temperature * self.score_window(frames)
         share = len(frames) / self.step  # a short last window says less
+        scores = score_window(self.clips, self.filters, frames)[0].astype(np.float32)
         return share * below_best(scores, _SCENE_DOUBT)[None]
 
 
@@ -150,38 +188,45 @@ class _ClipScorer:
     def __init__(self, model: TextureModel) -> None:
         self._model = model
         self._frames: Floats = np.empty((0, model.front_end.bands), np.float32)
-        self._sum, self._weight = np.zeros(len(model.dictionary.classes)), 0.0
-        self._peak = -np.inf
+        self._scores, self._margin, self._weight = np.zeros(len(model.dictionary.classes)), 0.0, 0.0
+        self._peak, self._known = -np.inf, 0.0
 
     def push(self, frames: Floats) -> None:
-        self._frames, window = np.concatenate([self._frames, frames]), self._model.clips.window
+        self._frames, window = np.concatenate([self._frames, frames]), self._model.window
         while len(self._frames) >= 1.5 * window:  # so that the last is never a sliver
             self._add(self._frames[:window])
             self._frames = self._frames[window:]
 
     def finish(self) -> ClipScores:
         self._add(self._frames)
-        if self._peak < _MUTE and not self._model.scenes:
-            return ClipScores(np.zeros_like(self._sum), in_distribution=False, silent=True)
-        scores, head = self._sum / self._weight, self._model.clips
-        return ClipScores(head.inverse_temperature * scores, bool(scores.max() >= head.min_score))
+        if self._peak < DIGITAL_SILENCE and not self._model.scenes:
+            known = 0.0 if self._model.verifier else 1.0
+            return ClipScores(np.zeros_like(self._scores), False, silent=True, known=known)
+        scores = self._scores / self._weight
+        if not self._model.verifier:
+            return ClipScores(scores, self._margin >= 0)
+        is_background = self._model.dictionary.classes[scores.argmax()] == OTHERS
+        known = 1.0 if is_background else self._known
+        return ClipScores(scores, known >= 0.5, known=known)
 
     def _add(self, frames: Floats) -> None:
-        weight = len(frames) if self._model.scenes else float(np.exp(frames).sum())
-        self._sum += weight * self._model.score_window(frames).astype(np.float64)
+        model = self._model
+        weight = len(frames) if model.scenes else float(np.exp(frames).sum())
+        scores, margin = score_window(model.clips, model.filters, frames)
+        self._scores += weight * scores
+        self._margin += weight * margin
         self._weight += weight
         self._peak = max(self._peak, float(frames.max()))
+        if model.verifier and len(frames) >= _SHORTEST:
+            power = model.filters.event_power(frames)
+            if model.narrow and is_narrow(power):
+                verifier, rows = model.narrow.verifier, model.narrow.steps(power)
+            else:
+                stream = model.filters.step_stream(model.filters.for_events[0])
+                verifier, rows = model.verifier, whole(stream, power)
+            likely = [rows[slice(*window)] for window in windows.likely_windows(power, STEP, 3)]
+            self._known = max(self._known, verifier.known(likely))
 
 
-def _filters_from_1(filters: hdf5.Tree) -> None:
-    if "encoder" in filters:
-        filters["encoder"]["kind"] = "whisper"
-
-
-def _model_from_1(model: hdf5.Tree) -> None:
-    _filters_from_1(model["filters"])
-    hdf5.rename(model["clips"], sharpness="inverse_temperature", familiar="min_score")
-
-
-FILTERS = hdf5.Kind("filters", Filters, {1: _filters_from_1})
-KINDS = hdf5.Kind("texture", TextureModel, {1: _model_from_1}), FILTERS
+FILTERS = hdf5.Kind("filters", Filters, {1: migrations.filters_from_1})
+KINDS = hdf5.Kind("texture", TextureModel, {1: migrations.model_from_1}), FILTERS

@@ -57,9 +57,14 @@ def locate(name: str, revision: str | None = None) -> tuple[Path, str | None]:
     return path, path.parent.name
 
 
-@cache
 def read(path: Path, prefix: str) -> Weights:
     """The tensors whose names start with `prefix`, named without it."""
+    status = path.stat()
+    return _read(path, prefix, (status.st_mtime_ns, status.st_size))
+
+
+@cache
+def _read(path: Path, prefix: str, _version: tuple[int, int]) -> Weights:
     import safetensors
     import torch
 

@@ -15,6 +15,7 @@ from kcat.core.errors import KcatError
 from kcat.core.frontend import FrontEnd
 from kcat.core.options import option
 from kcat.features import mel
+from kcat.systems.texture.features.bands import density_at
 
 _BANDS = 80
 _HEAD = 64
@@ -97,20 +98,18 @@ def whisper_input(power: Floats, front_end: FrontEnd) -> Floats:
 
     The peak of each piece is set to that of loud speech, so gain cancels.
     """
-    density = power @ _interpolation(front_end) + np.float32(mel.FLOOR)
+    density = power @ _interpolation(front_end, power.shape[-1]) + np.float32(mel.FLOOR)
     density /= density.max(axis=(-2, -1), keepdims=True)
     return np.asarray((np.log10(np.maximum(density, _RANGE)) + 5) / 4)
 
 
 @cache
-def _interpolation(front_end: FrontEnd) -> Floats:
-    """From each band's total power to the power of a bin at the centre of each of Whisper's."""
+def _interpolation(front_end: FrontEnd, bands: int) -> Floats:
+    """From the power of a front end's lowest `bands` to that of a bin in each of Whisper's."""
     # Slaney's scale, up to 8 kHz: 15 even steps to 1 kHz, then 27 for each factor of 6.4.
     mels = np.linspace(0, 15 + 27 * np.log(8) / np.log(6.4), _BANDS + 2)[1:-1]
     hertz = 1000 * np.where(mels < 15, mels / 15, 6.4 ** ((mels - 15) / 27))
-    centres = mel.band_edges(front_end, mel.RUMBLE)[1:-1]
-    widths = mel.filterbank(front_end, mel.RUMBLE, summed=True).sum(axis=0)
-    return np.array([np.interp(hertz, centres, band) for band in np.diag(1 / widths)], np.float32)
+    return density_at(front_end, hertz)[:bands]
 
 
 def _precision(device: str) -> tuple[torch.device, torch.dtype]:

@@ -1,4 +1,4 @@
-"""Everything that the texture system learns before it looks at a label."""
+"""Everything that the texture system settles before it learns to tell the classes apart."""
 
 from dataclasses import dataclass, replace
 
@@ -6,56 +6,65 @@ import numpy as np
 
 from kcat.core.arrays import Floats
 from kcat.core.frontend import FrontEnd
-from kcat.core.stream import Blocks, Chain, Parallel, Stream, Windowed
+from kcat.core.stream import Blocks, Parallel, Stream
 from kcat.features.transform import FilterImages
 from kcat.systems.base import not_applicable
 from kcat.systems.texture.encoders.pretrained import Pretrained
-from kcat.systems.texture.features import clip, steps
+from kcat.systems.texture.features import bands, clip
 from kcat.systems.texture.features.patches import Bank
+from kcat.systems.texture.features.steps import StepFeatures
+from kcat.systems.texture.settings import BANDWIDTHS
 
 
 @dataclass(frozen=True, eq=False)
 class Filters:
     front_end: FrontEnd
-    step: int
-    """Frames in each step of the event detector."""
     for_clips: tuple[Bank, ...]
-    for_events: tuple[Bank, ...]
+    for_events: tuple[StepFeatures, ...]
+    """The time scales, the coarsest first. Scenes have none."""
+    band_map: Floats | None = None
+    """From the front end's mel power to the bands that events are heard in, if not its own."""
     encoder: Pretrained | None = None
     """What makes it the `pretrained` system."""
-    reduction: Floats | None = None
-    """From the encoder's states in a step to the few columns that the event networks get."""
+    bandwidth: float = np.inf
+    """The Hz up to which the examples of every class have sound."""
 
-    def describe(self, log_mel: Floats) -> list[list[Floats]]:
-        """A clip's values, in families and blocks."""
-        families = clip.describe(log_mel, self.for_clips)
+    def describe(self, log_mel: Floats, bandwidth: float) -> list[list[Floats]]:
+        """A clip's values up to a bandwidth, in families and blocks."""
+        families = clip.describe(bands.limited(log_mel, self.front_end, bandwidth), self.for_clips)
         if self.encoder:
-            families.append(list(self.encoder.describe(log_mel, self.front_end)))
+            heard = self.encoder_input(log_mel, bandwidth)
+            families.append(list(self.encoder.describe(heard, self.front_end)))
         return families
 
-    def vector(self, log_mel: Floats) -> Floats:
-        """The same in one row."""
-        blocks = [block for family in self.describe(log_mel) for block in family]
+    def vector(self, log_mel: Floats, bandwidth: float) -> Floats:
+        """What `describe` gives, in one row."""
+        blocks = [block for family in self.describe(log_mel, bandwidth) for block in family]
         return np.concatenate(blocks, dtype=np.float32)
 
-    def power_stream(self, batch: int = 1) -> Stream:
-        """From mel power to a row for each step.
+    def encoder_input(self, log_mel: Floats, bandwidth: float) -> Floats:
+        """An encoder hears clips in the same bands as events, so more bandwidth changes nothing."""
+        most = np.inf if self.band_map is None else BANDWIDTHS[1]
+        return bands.limited(log_mel, self.front_end, min(bandwidth, most))
+
+    def event_power(self, log_mel: Floats) -> Floats:
+        """From the front end's frames to mel power in the bands that events are heard in."""
+        return np.exp(log_mel) if self.band_map is None else np.exp(log_mel) @ self.band_map
+
+    def step_stream(self, scale: StepFeatures, batch: int = 1) -> Stream:
+        """From `event_power` to a row for each step, with the encoder's columns last.
 
         An encoder is faster on a `batch` of blocks, but then rounds by how the input is cut.
         """
-        texture = steps.stream(self.for_events, self.step)
-        if self.encoder is None or (reduction := self.reduction) is None:
-            return texture
+        if self.encoder is None or (reduction := scale.reduction) is None:
+            return scale.stream()
         encoder = self.encoder.encoder
+        front_end = self.front_end if self.band_map is None else bands.usual_front_end()
 
         def encode(power: Floats) -> Floats:
-            return encoder.step_states(power, self.front_end, self.step) @ reduction
+            return encoder.step_states(power, front_end, scale.step) @ reduction
 
-        return Parallel(texture, Blocks(encode, encoder.BLOCK, batch))
-
-    def stream(self) -> Stream:
-        """The same from the front end's log-mel."""
-        return Chain(Windowed(np.exp), self.power_stream())
+        return Parallel(scale.stream(), Blocks(encode, encoder.BLOCK, batch))
 
     def load_encoder(self, encoder: str | None = None, device: str | None = None) -> "Filters":
         if self.encoder:
@@ -65,17 +74,19 @@ class Filters:
         return self
 
     def facts(self) -> dict[str, str]:
-        step = {"step": f"{self.step * self.front_end.period:.3f} s"}
-        return step | (self.encoder.facts() if self.encoder else {})
+        steps = [f"{scale.step * self.front_end.period:.3f} s" for scale in self.for_events]
+        facts = {"step": ", ".join(reversed(steps))} if steps else {}
+        return facts | (self.encoder.facts() if self.encoder else {})
 
     def filter_images(self) -> list[FilterImages]:
-        uses = [f"clips, view {1 + at // len(clip.PATCHES)}" for at in range(len(self.for_clips))]
-        uses += ["events"] * len(self.for_events)
+        views = (1 + at // len(clip.PATCHES) for at in range(len(self.for_clips)))
+        banks = [(f"clips, view {n}", bank) for n, bank in zip(views, self.for_clips, strict=True)]
+        banks += [("events", bank) for scale in self.for_events for bank in scale.banks]
         return [
             FilterImages(
                 f"{use}: {bank.patch.bands} bands × "
                 f"{1000 * bank.patch.frames * self.front_end.period:.0f} ms",
                 bank.filters.reshape(-1, bank.patch.bands, bank.patch.rows),
             )
-            for use, bank in zip(uses, self.for_clips + self.for_events, strict=True)
+            for use, bank in banks
         ]

@@ -1,5 +1,7 @@
-"""The two stages, over examples whose variants are merged into their classes."""
+"""The two stages, `learn-filters` and `train-texture`. Both merge variants into their classes."""
 
+import logging
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,102 +10,203 @@ from kcat import jobs
 from kcat.core.arrays import Floats, dct
 from kcat.core.corpus import OTHERS
 from kcat.core.dictionary import Dictionary
-from kcat.core.errors import KcatError
+from kcat.core.errors import KcatError, some
 from kcat.core.frontend import FrontEnd
 from kcat.core.moments import Moments, principal_axes
 from kcat.core.options import option
 from kcat.data.examples import Examples, seeded
 from kcat.systems.base import Trained
+from kcat.systems.texture import background
+from kcat.systems.texture.detector import Detector
 from kcat.systems.texture.encoders.pretrained import Pretrained
-from kcat.systems.texture.features import clip, steps
+from kcat.systems.texture.features import bands, clip, steps
 from kcat.systems.texture.features.filters import Filters
 from kcat.systems.texture.features.patches import Bank
+from kcat.systems.texture.features.steps import StepFeatures
 from kcat.systems.texture.model import TextureModel
-from kcat.systems.texture.training.clips import encoded, train_clips, windows_of
-from kcat.systems.texture.training.events import train_events
-from kcat.systems.texture.training.mixtures import Mixer, events_in
+from kcat.systems.texture.narrow import NarrowVerifier
+from kcat.systems.texture.settings import BANDS, BANDWIDTHS, CLIPS, DETECTOR, SHIFT, STEP, VERIFIER
+from kcat.systems.texture.training import clips
+from kcat.systems.texture.training.detector import steps_of, train_detectors
+from kcat.systems.texture.training.mixtures import Mixer
+from kcat.systems.texture.training.verifier import train_verifier
 
-_CLIPS, _SCENES = 600, 60
-"""The most that patches are drawn from."""
+log = logging.getLogger(__name__)
+
 _COMPONENTS = 192
-"""Principal components of an encoder's states that the event networks get."""
+"""Principal components of an encoder's states that join the features of a step."""
 
 
 def learn_filters(
     examples: Examples, seed: int, *, continuous: bool = True, encoder: Pretrained | None = None
 ) -> Filters:
-    """The labels only set the time scale, and what goes into the mixtures."""
+    """The labels only set the bandwidth, the time scales, and what goes into the mixtures."""
     examples, rng = _by_class(examples), seeded(seed, "filters")
-    windows = windows_of(examples, rng)
+    _require_sound(examples)
+    front_end, windows = examples.archive.front_end, clips.windows_of(examples, rng)
+    bandwidth = _common_bandwidth(examples, windows)
     views = [
-        clip.views(examples.read(windows[at][1])) for at in rng.permutation(len(windows))[:_CLIPS]
+        clip.views(bands.limited(examples.read(windows[at][1]), front_end, bandwidth))
+        for at in rng.permutation(len(windows))[: CLIPS.filter_clips]
     ]
-    plans = [
-        (patch, view, clip.FILTERS, False)
-        for view in zip(*views, strict=True)
-        for patch in clip.PATCHES
-    ]
-    sounds = [item for item in examples.items if item.variant != OTHERS]
-    count, step = len(plans), steps.step_for([e.length for item in sounds for e in events_in(item)])
-    front_end, reducing = examples.archive.front_end, None
-    if continuous and not examples.scenes:
-        mixer = Mixer(examples, examples.items, step, rng)
-        powers = [mixer.scene()[0] for _ in range(_SCENES)]
-        floored = (steps.floored(power, step) for power in powers)
-        scenes = tuple(frames.reshape(-1, frames.shape[2]) for frames in floored)
-        plans += [(patch, scenes, steps.FILTERS, True) for patch in steps.patches(step)]
-        if encoder:
-            states = (encoder.encoder.step_states(power, front_end, step) for power in powers)
-            reducing = jobs.once(lambda: _reduction(np.concatenate(list(states))))
+    plans = [(patch, view) for view in zip(*views, strict=True) for patch in clip.PATCHES]
 
     def learn(at: int) -> Bank:
-        patch, spectrograms, size, signed = plans[at]
-        return Bank.learn(patch, spectrograms, size, seeded(seed, f"bank {at}"), signed=signed)
+        return Bank.learn(*plans[at], clip.FILTERS, seeded(seed, f"bank {at}"), signed=False)
 
     banks = tuple(jobs.run(learn, range(len(plans)), "Learning filters"))
-    return Filters(front_end, step, banks[:count], banks[count:], encoder, reducing)
-
-
-def train_texture(examples: Examples, filters: Filters, seed: int) -> Trained:
-    """The model, and what each example is taken for when its group is left out.
-
-    Filters that were learned for scenes, or for clips alone, give a model with no event networks.
-    """
-    examples, front_end = _by_class(examples), examples.archive.front_end
-    filters.front_end.require(front_end, str(examples.archive.path))
-    events = train_events(examples, filters, seed) if filters.for_events else None
-    clips, held_out = train_clips(examples, filters, seed)
-    system = "pretrained" if filters.encoder else "texture"
-    model = TextureModel(
-        system, front_end, examples.dictionary, examples.scenes, filters, clips, events
+    filters = Filters(
+        front_end, banks, (), bands.band_map(front_end, bandwidth), encoder, bandwidth
     )
-    return Trained(model, held_out)
+    return _with_scales(filters, examples, seed) if continuous and not examples.scenes else filters
+
+
+def train_texture(
+    examples: Examples,
+    filters: Filters,
+    seed: int,
+    *,
+    false_alarms: float = VERIFIER.false_alarms,
+) -> Trained:
+    """Filters that were learned for scenes, or for clips alone, give a model with no detector."""
+    examples, front_end = _by_class(examples), examples.archive.front_end
+    _require_sound(examples)
+    filters.front_end.require(front_end, str(examples.archive.path))
+    detectors, verifier, narrow, streams = tuple[Detector, ...](), None, None, None
+    if filters.for_events:
+        filters = _with_scales(filters, examples, seed)
+        detectors = train_detectors(examples, filters, seed)
+        verifier, streams = train_verifier(examples, filters, false_alarms, seed)
+        if filters.bandwidth > BANDWIDTHS[-1]:
+            narrow = _narrow_verifier(examples, filters, false_alarms, seed)
+    heads, held_out = clips.train_clips(examples, filters, seed)
+    model = TextureModel(
+        "pretrained" if filters.encoder else "texture",
+        front_end,
+        examples.dictionary,
+        examples.scenes,
+        filters,
+        clips.window_for(examples),
+        heads,
+        detectors,
+        verifier,
+        narrow,
+    )
+    return Trained(model, held_out, streams)
+
+
+def learn_scale(filters: Filters, powers: Sequence[Floats], step: int, seed: int) -> StepFeatures:
+    """The features of one time scale, learned from mel power in the event bands."""
+    frames = [steps.floored(power, step).reshape(-1, bands.EVENT_BANDS) for power in powers]
+
+    def learn(at: int) -> Bank:
+        rng = seeded(seed, f"event bank {at}")
+        return Bank.learn(steps.patches(step)[at], frames, steps.FILTERS, rng, signed=True)
+
+    banks = jobs.run(learn, range(len(steps.patches(step))), "Learning filters")
+    scale = StepFeatures(step, bands.EVENT_BANDS, tuple(banks))
+    return _with_reduction(scale, filters, powers) if filters.encoder else scale
 
 
 def encode_ahead(examples: Examples, encoder: Pretrained, seed: int) -> None:
     """Run the encoder once for several models, each of which is to learn some of the examples."""
-    examples = _by_class(examples)
-    encoder.cache.update(encoded(examples, encoder, windows_of(examples, seeded(seed, "clips"))))
+    examples, front_end = _by_class(examples), examples.archive.front_end
+    windows = clips.windows_of(examples, seeded(seed, "clips"))
+    bandwidth = _common_bandwidth(examples, windows)
+    filters = Filters(front_end, (), (), bands.band_map(front_end, bandwidth), encoder, bandwidth)
+    for bandwidth in clips.head_bandwidths(filters):
+        clips.encoder_states(examples, filters, windows, bandwidth)
 
 
 def require_texture(front_end: FrontEnd) -> None:
-    """The sizes of the filters and windows are counted in these bands, and in frames of 10 ms."""
+    """The sizes of the filters and windows are counted in the usual bands and frames."""
     if front_end.features != "texture":
         raise KcatError(
             f"the texture system needs features of {option('type', 'texture')}, "
             f"not {front_end.features}"
         )
-    for name, needed in ("bands", steps.BANDS), ("shift", 0.01):
+    for name, needed in ("bands", BANDS), ("shift", SHIFT):
         if (given := getattr(front_end, name)) != needed:
             raise KcatError(f"the texture system needs {option(name, needed)}, not {given}")
 
 
-def _reduction(states: Floats) -> Floats:
-    """The matrix that takes an encoder's states to their leading principal components."""
+def _narrow_verifier(
+    examples: Examples, wide: Filters, false_alarms: float, seed: int
+) -> NarrowVerifier:
+    band_map = bands.band_map(wide.front_end, BANDWIDTHS[-1])
+    filters = Filters(wide.front_end, (), (), band_map, bandwidth=BANDWIDTHS[-1])
+    features = background.built_in().space_for(filters).features
+    filters = replace(filters, for_events=(features,))
+    return NarrowVerifier(features, train_verifier(examples, filters, false_alarms, seed)[0])
+
+
+def _with_scales(filters: Filters, examples: Examples, seed: int) -> Filters:
+    """With the built-in background's features, and finer ones if some class is short.
+
+    Those that the filters have already are kept, if they are in the event bands.
+    """
+    if filters.band_map is None:
+        filters = replace(
+            filters, for_events=(), band_map=bands.band_map(filters.front_end, np.inf)
+        )
+    known = {scale.step: scale for scale in filters.for_events}
+
+    def mixtures(step: int) -> list[Floats]:
+        mixer = Mixer(examples, filters, step, seeded(seed, f"filters for {step}"))
+        return [mixer.draw().power for _ in range(DETECTOR.filter_mixtures)]
+
+    usual = background.built_in().space_for(filters).features
+    if filters.encoder and usual.reduction is None:
+        usual = known.get(STEP) or _with_reduction(usual, filters, mixtures(STEP))
+    finer = set(steps_of(examples).values()) - {STEP}
+    scales = [known.get(step) or learn_scale(filters, mixtures(step), step, seed) for step in finer]
+    return replace(filters, for_events=(usual, *scales))
+
+
+def _with_reduction(
+    scale: StepFeatures, filters: Filters, powers: Sequence[Floats]
+) -> StepFeatures:
+    """With the matrix that takes the encoder's states to their leading principal components."""
+    encoder = filters.encoder
+    assert encoder
+
+    def encode(power: Floats) -> Floats:
+        return encoder.encoder.step_states(power, bands.usual_front_end(), scale.step)
+
+    states = np.concatenate(jobs.each(encode, powers, "Encoding mixtures"))
     deviation = states.std(axis=0) + np.float32(1e-4)
     axes = principal_axes(Moments.of(states / deviation).covariance)[1][:_COMPONENTS]
     # A network standardises its columns. Rotated, the faint components stay faint when it does.
-    return np.asarray((dct(len(axes), len(axes)) @ axes / deviation).T, np.float32)
+    rotated = dct(len(axes), len(axes)) @ axes / deviation
+    return replace(scale, reduction=np.asarray(rotated.T, np.float32))
+
+
+def _common_bandwidth(examples: Examples, windows: Sequence[clips.Window]) -> float:
+    """The widest that every class has in a quarter of its examples, so that it tells none apart."""
+    front_end, by_class = examples.archive.front_end, dict[str, list[float]]()
+    for item, frames in windows:
+        if item.variant != OTHERS or examples.scenes:
+            found = by_class.setdefault(item.variant, [])
+            if len(found) < 40:
+                found.append(bands.bandwidth_of(examples.read(frames), front_end))
+    widths = {label: sorted(found)[len(found) * 3 // 4] for label, found in by_class.items()}
+    common = min(widths.values())
+    if common < max(widths.values()):
+        narrow = some(label for label, width in widths.items() if width == common)
+        log.info(
+            "The examples of %s lack high frequencies, so all classes are heard up to %.0f Hz",
+            narrow,
+            common,
+        )
+    return common
+
+
+def _require_sound(examples: Examples) -> None:
+    for label, items in examples.by_variant.items() if not examples.scenes else ():
+        pieces = (piece for item in items for piece in item.whole.pieces(CLIPS.window))
+        if label != OTHERS and all(examples.read(p).max() < steps.DIGITAL_SILENCE for p in pieces):
+            files = some(item.span.name for item in items if item.span)
+            raise KcatError(f"every example of '{label}' is digital silence: {files}")
 
 
 def _by_class(examples: Examples) -> Examples:

@@ -1,0 +1,210 @@
+"""Training the verifier on the user's windows, against the built-in background's.
+
+Every score that a threshold or a forecast rests on is that of a window whose source was left out.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from kcat import jobs
+from kcat.core.arrays import Bools, Floats, Ints
+from kcat.core.corpus import OTHERS
+from kcat.data.examples import Examples, seeded
+from kcat.learn.ridge import Ridge, RidgeFit
+from kcat.systems.base import StreamForecast
+from kcat.systems.texture import background
+from kcat.systems.texture.background import QUANTUM, Background
+from kcat.systems.texture.features.filters import Filters
+from kcat.systems.texture.settings import VERIFIER
+from kcat.systems.texture.training import thresholds
+from kcat.systems.texture.training.detector import gaps_of
+from kcat.systems.texture.training.windows import windows_of_examples
+from kcat.systems.texture.verifier import Verifier
+
+_NEIGHBOURS, _PROBES = 10, 200
+"""A class's kind is judged by the nearest windows of the background to each of so many of its."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Rows:
+    """The user's windows, and after them the background's. Arrays have a row for each."""
+
+    vectors: Ints
+    present: Ints
+    """The classes that sound in it, the main one first, shape (rows, 2), with -1 for none."""
+    groups: Ints
+    episodes: Ints
+    """The tested event or the excerpt that it is a window of, or -1."""
+    built_in: Bools
+
+
+class _Outcome(NamedTuple):
+    """What one class's held-out scores were."""
+
+    excerpts: Floats
+    """The peak in each excerpt of the background; -inf for those that count as the class."""
+    events: Floats
+    """The peak in each of its events that had other examples to learn from."""
+    kind: int | None
+    """The background's kind of sound that counts as the class."""
+    threshold: float
+    spread: float
+    """As in `Verifier`."""
+    raised: float = 0.0
+    """By how much the threshold is higher than the background asks for."""
+
+    def found(self, threshold: float) -> float | None:
+        return float((self.events >= threshold).mean()) if len(self.events) else None
+
+
+def train_verifier(
+    examples: Examples, filters: Filters, false_alarms: float, seed: int
+) -> tuple[Verifier, dict[str, StreamForecast]]:
+    world = background.built_in()
+    classes = tuple(label for label in examples.dictionary.classes if label != OTHERS)
+    rows = _gather(examples, filters, world, classes, seed)
+    blocks = np.array_split(np.arange(len(classes)), -(-len(classes) // VERIFIER.classes))
+    fitted = jobs.run(
+        lambda columns: _learn(rows, columns, world, seeded(seed, f"verifier of {columns[0]}")),
+        blocks,
+        "Learning what the sounds are not",
+    )
+    outcomes = [_stricter(outcome) for _, of_block in fitted for outcome in of_block]
+    above = [(o.events - o.threshold, o.excerpts - o.threshold) for o in outcomes]
+    verifier = Verifier(
+        classes,
+        world.space_for(filters).embedding,
+        tuple(ridge for ridge, _ in fitted),
+        np.array([outcome.threshold for outcome in outcomes]),
+        np.array([outcome.spread for outcome in outcomes]),
+        false_alarms,
+        *thresholds.calibration(above, _hours(world)),
+        thresholds.clip_false_alarms(len(classes)),
+        gaps_of(examples),
+    )
+    return verifier, {
+        label: _forecast(outcome, verifier.threshold(column, false_alarms), false_alarms, world)
+        for column, (label, outcome) in enumerate(zip(classes, outcomes, strict=True))
+    }
+
+
+def _gather(
+    examples: Examples, filters: Filters, world: Background, classes: tuple[str, ...], seed: int
+) -> _Rows:
+    space = world.space_for(filters)
+    windows = jobs.once(lambda: windows_of_examples(examples, filters, space, seed))
+    column = {label: at for at, label in enumerate(classes)}
+    # Each table ends in the value for the index -1.
+    columns = np.array([*(column.get(item.variant, -1) for item in examples.items), -1])
+    groups = np.unique([*(item.group for item in examples.items), ""], return_inverse=True)[1]
+    excerpts = world.excerpts.astype(int)
+    return _Rows(
+        np.concatenate([windows.vectors, space.vectors]),
+        np.concatenate([columns[windows.present], np.full((len(excerpts), 2), -1)]),
+        np.concatenate([-1 - groups[windows.examples], world.sources[excerpts]]),
+        np.concatenate([windows.events, excerpts]),
+        np.arange(len(windows.events) + len(excerpts)) >= len(windows.events),
+    )
+
+
+def _learn(
+    rows: _Rows, columns: Ints, world: Background, rng: np.random.Generator
+) -> tuple[Ridge, list[_Outcome]]:
+    """The regression for some classes, and how each does.
+
+    Someone who teaches a cough or speech must not have every other cough or voice count against
+    it. So a class that is often missed, and lies among one kind of the background, takes that in.
+    """
+    ridge, outcomes = _fit(rows, columns, [None] * len(columns), world, rng)
+    kinds = []
+    for column, outcome in zip(columns, outcomes, strict=True):
+        found = outcome.found(outcome.threshold)
+        missed = found is not None and found < VERIFIER.distinct
+        probes = rng.permutation(rows.vectors[rows.present[:, 0] == column])[:_PROBES]
+        kinds.append(_kind_near(probes, rows, world) if missed else None)
+    return (ridge, outcomes) if set(kinds) == {None} else _fit(rows, columns, kinds, world, rng)
+
+
+def _fit(
+    rows: _Rows, columns: Ints, kinds: list[int | None], world: Background, rng: np.random.Generator
+) -> tuple[Ridge, list[_Outcome]]:
+    targets = (rows.present[:, :, None] == columns).any(axis=1)
+    of_classes = [rng.permutation(np.flatnonzero(rows.present[:, 0] == at)) for at in columns]
+    positives = np.concatenate([own[: VERIFIER.positives] for own in of_classes])
+    excused = [_holds(kind, rows, world) for kind in kinds]
+    negatives = rng.permutation(np.flatnonzero(~targets.any(axis=1) & ~np.any(excused, axis=0)))
+
+    def fit(chosen: Ints) -> RidgeFit:
+        gamma = VERIFIER.gamma * QUANTUM**2
+        return RidgeFit(rows.vectors[chosen], targets[chosen], gamma=gamma, ridge=VERIFIER.ridge)
+
+    drawn, rest = np.split(negatives, [VERIFIER.negatives // 2])
+    first = fit(np.concatenate([positives[::2], drawn])).ridge.score(rows.vectors[rest])
+    ranks = np.argsort(np.argsort(-first, axis=0), axis=0).min(axis=1)
+    hardest = rest[np.argsort(ranks, kind="stable")[: len(drawn)]]
+    chosen = np.concatenate([positives, drawn, hardest])
+    final = fit(chosen)
+
+    scored = np.flatnonzero(rows.built_in | np.isin(rows.present[:, 0], columns))
+    scores = np.zeros(targets.shape, np.float32)
+    scores[scored] = final.held_out(rows.vectors[scored], rows.groups[scored], rows.groups[chosen])
+    outcomes = []
+    for at, own in enumerate(of_classes):
+        unknown = rows.built_in & ~excused[at]
+        tested = own[(rows.episodes[own] >= 0) & (len(np.unique(rows.groups[own])) > 1)]
+        events = np.unique(rows.episodes[tested], return_inverse=True)[1]
+        in_excerpts = _peaks(scores[unknown, at], rows.episodes[unknown], len(world.kinds))
+        in_events = _peaks(scores[tested, at], events, events.max(initial=-1) + 1)
+        tail = thresholds.tail(in_excerpts, world.sources, _hours(world))
+        outcomes.append(_Outcome(in_excerpts, in_events, kinds[at], *tail))
+    return final.ridge, outcomes
+
+
+def _kind_near(vectors: Ints, rows: _Rows, world: Background) -> int | None:
+    """The background's kind of sound that a class's windows lie among, if there is one."""
+    known = rows.vectors[rows.built_in].astype(np.float32)
+    distances = np.vecdot(known, known) - 2 * vectors.astype(np.float32) @ known.T
+    nearest = np.argpartition(distances, _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS].ravel()
+    kinds = world.kinds[rows.episodes[rows.built_in][nearest], 0]
+    shares = np.bincount(kinds, minlength=len(world.kind_names)) / max(len(kinds), 1)
+    shares[shares < world.kind_shares] = 0
+    return int(shares.argmax()) if shares.any() else None
+
+
+def _holds(kind: int | None, rows: _Rows, world: Background) -> Bools:
+    """The rows of the background in which a kind of sound can be heard."""
+    holds = rows.built_in.copy()
+    holds[rows.built_in] = (world.kinds[rows.episodes[rows.built_in]] == kind).any(axis=1)
+    return holds
+
+
+def _hours(world: Background) -> float:
+    """Of real, unknown sound that raise as many false alarms as the background's windows."""
+    return len(world.kinds) * background.SECONDS / 3600 / VERIFIER.margin
+
+
+def _peaks(scores: Floats, episodes: Ints, count: int) -> Floats:
+    peaks = np.full(count, -np.inf, np.float32)
+    np.maximum.at(peaks, episodes, scores)
+    return peaks
+
+
+def _stricter(outcome: _Outcome) -> _Outcome:
+    """Where examples score far above the background, keep out near misses that it lacks, too."""
+    usual = float(np.median(outcome.events)) if len(outcome.events) else 0.0
+    raised = max(0.0, VERIFIER.least * usual - outcome.threshold)
+    return outcome._replace(threshold=outcome.threshold + raised, raised=raised)
+
+
+def _forecast(
+    outcome: _Outcome, threshold: float, false_alarms: float, world: Background
+) -> StreamForecast:
+    worst = world.kinds[np.argsort(-outcome.excerpts)[: VERIFIER.tail // 2], 0]
+    return StreamForecast(
+        outcome.found(threshold),
+        false_alarms * float(np.exp(-outcome.raised / outcome.spread)),
+        world.kind_names[np.bincount(worst).argmax()],
+        None if outcome.kind is None else world.kind_names[outcome.kind],
+    )
