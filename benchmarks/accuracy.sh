@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The tables of docs/results.md. Usage: benchmarks/accuracy.sh DATA OUT PART...
 #
-# DATA holds kitchen20/, esc10.tsv, cooking/, birdsong/ and rooms/. The parts are kitchen20,
+# DATA holds kitchen20/, esc10.tsv, cooking/, birdsong/, responses/ and unknown/. The parts are kitchen20,
 # grouped, esc10, cooking, birdsong, examples, robustness (after cooking) and ica.
 # SYSTEMS replaces a part's own list, as in SYSTEMS=pretrained.
 set -euo pipefail
@@ -50,7 +50,7 @@ for part in "$@"; do
   dir=$out/$part && printf '\n%s\n\n' "$part"
   case $part in
     kitchen20)
-      clips "$data/kitchen20" "gmm-base erg3-ica7 erg3-lda7 auto-base gmm-lda1-dynamics texture"
+      clips "$data/kitchen20" "gmm-base erg3-ica7 erg3-lda7 perclass-ica7 auto-base gmm-lda1-dynamics texture"
       ;;
     grouped) clips "$data/kitchen20" "gmm-base texture" --folds 5 ;;
     esc10) clips "$data/esc10.tsv" "gmm-base texture" ;;

@@ -22,7 +22,7 @@ with training.features(Path(sys.argv[1]) / "kitchen20", beside=None) as source:
             for items in examples.by_variant.values():
                 rest = [item for item in items if folds[item.span.name] != fold]
                 chosen += [rest[at] for at in rng.permutation(len(rest))[:count]]
-            model, _ = training.system.train(examples.only(chosen), continuous=False)
+            model = training.system.train(examples.only(chosen), continuous=False).model
             tested = corpus.with_spans(s for s in corpus.spans if folds[s.name] == fold)
             found = Classifier(model).decode(source.only(tested))
             hits += [a.label == b.label for a, b in zip(found, tested.spans, strict=True)]

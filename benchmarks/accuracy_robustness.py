@@ -1,6 +1,7 @@
-"""A model trained on cooking/train.tsv under other microphones, on strangers and in quiet.
+"""A model trained on cooking/train.tsv in other rooms, on strangers, in quiet, and its delay.
 
-Usage: … DATA MODEL. The clips are those of Kitchen20 whose sources that table lacks.
+Usage: … DATA MODEL. The clips are those of Kitchen20 whose sources that table lacks. Every other
+file of responses/ and unknown/ is used, as settings were chosen with the rest.
 """
 
 import sys
@@ -16,6 +17,7 @@ from kcat.io.source import read_source
 from kcat.metrics.events import count_recordings
 
 RATE = 44_100
+IMPACTS = "book", "chopping", "cupboard", "cutlery", "drawer", "plates"
 data, model = Path(sys.argv[1]), kcat.load(sys.argv[2])
 rng = np.random.default_rng(0)
 
@@ -26,34 +28,51 @@ def tilted(samples, decibels):
     return np.fft.irfft(np.fft.rfft(samples) * (hertz / 1000) ** (decibels / 6.02), len(samples))
 
 
-def microphones():
+def set_aside(folder):
+    return [read_audio(path, rate=RATE) for path in sorted((data / folder).iterdir())[1::2]]
+
+
+def through(responses):
+    return lambda x, at: (fftconvolve(x, responses[at % len(responses)])[: len(x)], RATE)
+
+
+def clips():
     trained = {span.group for span in read_source(data / "cooking/train.tsv").spans}
     spans = [s for s in read_source(data / "kitchen20").spans if s.group not in trained]
-    clips, truth = [read_audio(s.path, rate=RATE) for s in spans], [s.label for s in spans]
-    rooms = [read_audio(path, rate=RATE) for path in sorted((data / "rooms").iterdir())]
+    sounds, truth = [read_audio(s.path, rate=RATE) for s in spans], [s.label for s in spans]
     changes = {
         "none": lambda x, at: (x, RATE),
         "gain −20 dB": lambda x, at: (x / 10, RATE),
         "gain −20 dB, then 16 bits": lambda x, at: (np.round(x * 3276.8) / 32768, RATE),
-        "gain +20 dB": lambda x, at: (x * 10, RATE),
-        "tilt +2 dB an octave": lambda x, at: (tilted(x, 2), RATE),
-        "tilt −2 dB an octave": lambda x, at: (tilted(x, -2), RATE),
-        "a measured room": lambda x, at: (fftconvolve(x, rooms[at % len(rooms)])[: len(x)], RATE),
+        "a measured room": through(set_aside("responses/rooms")),
+        "a measured microphone": through(set_aside("responses/microphones")),
         "16 kHz": lambda x, at: (soxr.resample(x, RATE, 16_000), 16_000),
+        "8 kHz": lambda x, at: (soxr.resample(x, RATE, 8_000), 8_000),
+        "8 kHz, saved at 44.1": lambda x, at: (
+            soxr.resample(soxr.resample(x, RATE, 8_000), 8_000, RATE),
+            RATE,
+        ),
     }
-    print(f"| change ({len(clips)} clips) | accuracy | decisions changed |\n|---|---:|---:|")
-    plain = None
+    print(f"| change ({len(sounds)} clips) | accuracy | mean confidence |\n|---|---:|---:|")
     for name, change in changes.items():
-        found = [model.classify(*change(clip, at))[0] for at, clip in enumerate(clips)]
-        labels = np.array([label for label, _ in found])
-        plain = plain or (labels, np.mean([confidence for _, confidence in found]))
-        print(f"| {name} | {np.mean(labels == truth):.1%} | {np.mean(labels != plain[0]):.1%} |")
-    print(f"\nMean confidence with no change: {plain[1]:.1%}")
+        found = (model.classify(*change(sound, at))[0] for at, sound in enumerate(sounds))
+        labels, confidences = map(np.array, zip(*found, strict=True))
+        print(f"| {name} | {np.mean(labels == truth):.1%} | {confidences.mean():.1%} |")
 
-    strangers = (read_audio(s.path, rate=RATE) for s in read_source(data / "esc10.tsv").spans)
-    for name, sounds in ("ESC-10 clips", strangers), ("kitchen clips", clips):
-        answers = [model.classify(x, RATE, reject=True)[0][0] for x in sounds]
-        print(f"--reject answers others for {answers.count('others') / len(answers):.1%} of {name}")
+    length = 5 * RATE
+    cuts = [
+        samples[at : at + length]
+        for samples in set_aside("unknown")
+        for at in range(0, len(samples) - length + 1, length)
+    ]
+    strange, known = (
+        np.array([model.classify(samples, RATE, reject=True)[0][0] for samples in part])
+        for part in (cuts, sounds)
+    )
+    print(
+        f"\n--reject turns away {np.mean(strange == 'others'):.1%} of {len(cuts)} cuts of unknown/ "
+        f"and {np.mean(known == 'others'):.1%} of the clips; {np.mean(known == truth):.1%} right"
+    )
 
 
 def mixtures():
@@ -62,8 +81,7 @@ def mixtures():
         samples = read_audio(recording.path, rate=RATE)
         for name, changed, rate in [
             ("gain −20 dB", samples / 10, RATE),
-            ("gain +20 dB", samples * 10, RATE),
-            ("16 kHz", soxr.resample(samples, RATE, 16_000), 16_000),
+            ("8 kHz", soxr.resample(samples, RATE, 8_000), 8_000),
         ]:
             found.setdefault(name, []).append(model.detect(changed, rate))
     truth = [[kcat.Event(s.onset, s.offset, s.label) for s in r.spans] for r in recordings]
@@ -86,14 +104,16 @@ def streams():
                 for (label, onset), time in announced.items()
                 if label == span.label and span.onset - 1 < onset < span.offset
             ]
-            delays += [min(times) - span.onset] if times else []
+            delays += [(min(times) - span.onset, span.label in IMPACTS)] if times else []
         # The background alone: what lies at least half a second from every event.
         free = np.ones(len(samples), bool)
         for span in recording.spans:
             free[max(0, round((span.onset - 0.5) * RATE)) : round((span.offset + 0.5) * RATE)] = 0
         quiet += free.sum() / RATE
         alarms += len(model.detect(samples[free], RATE))
-    print(f"\nA start is announced after {np.median(delays):.2f} s (median of {len(delays)})")
+    impacts = [delay for delay, impact in delays if impact]
+    for name, part in ("A sound", [delay for delay, _ in delays]), ("An impact", impacts):
+        print(f"{name} is announced after {np.median(part):.2f} s (median of {len(part)})")
     print(f"Events in the {quiet:.0f} s of the test mixes' background, joined: {alarms}")
 
     seconds = np.arange(300 * RATE) / RATE
@@ -109,6 +129,6 @@ def streams():
         print(f"Events in 300 s of synthetic {name}: {len(model.detect(samples, RATE))}")
 
 
-microphones()
+clips()
 mixtures()
 streams()
