@@ -11,7 +11,7 @@ import numpy as np
 
 from kcat.core.arrays import Floats, below_best, softmax
 from kcat.core.corpus import OTHERS
-from kcat.core.stream import Chain, Parallel, Primed, Repeated, Stream, Windowed, whole
+from kcat.core.stream import Chain, Parallel, Repeated, Stream, Windowed, whole
 from kcat.features.transform import FilterImages
 from kcat.io import hdf5
 from kcat.search.graph import START, Unit, one_state
@@ -21,7 +21,7 @@ from kcat.systems.texture.clips import ClipHead, score_window
 from kcat.systems.texture.detector import Detector
 from kcat.systems.texture.features import windows
 from kcat.systems.texture.features.filters import Filters
-from kcat.systems.texture.features.steps import DIGITAL_SILENCE, PAST, quiet_past
+from kcat.systems.texture.features.steps import DIGITAL_SILENCE, primed
 from kcat.systems.texture.narrow import NarrowVerifier, is_narrow
 from kcat.systems.texture.settings import STEP
 from kcat.systems.texture.tracking import Tracker
@@ -143,9 +143,7 @@ class TextureModel(Model):
         detectors, branches = {detector.step: detector for detector in self.detectors}, []
         for scale in self.filters.for_events:
             features = self.filters.step_stream(scale)
-            streams = [
-                Primed(features, quiet_past, PAST, scale.step) if self.verifier else features
-            ]
+            streams = [primed(features, scale.step) if self.verifier else features]
             if tracker and scale.step == STEP:
                 streams.append(tracker.features)
             if scale.step in detectors:

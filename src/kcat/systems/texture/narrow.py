@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from kcat.core.arrays import Floats
-from kcat.core.stream import Primed, whole
+from kcat.core.stream import whole
 from kcat.systems.texture.features import bands
-from kcat.systems.texture.features.steps import PAST, StepFeatures, quiet_past
+from kcat.systems.texture.features.steps import StepFeatures, primed
 from kcat.systems.texture.settings import BANDWIDTHS
 from kcat.systems.texture.verifier import Verifier
 
@@ -36,7 +36,7 @@ class NarrowVerifier:
         """The features of each step, from mel power in the event bands."""
         heard = power.copy()
         heard[:, bands.bands_below(bands.usual_front_end(), BANDWIDTHS[-1]) :] = 0
-        return whole(Primed(self.features.stream(), quiet_past, PAST, self.features.step), heard)
+        return whole(primed(self.features.stream(), self.features.step), heard)
 
     def score(self, power: Floats, steps: int, column: int, like: Verifier) -> float:
         """The score of the last few steps, as the one that is as rare for another verifier."""

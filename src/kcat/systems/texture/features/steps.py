@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from kcat.core.arrays import Floats, averager, pad_rows, trailing
-from kcat.core.stream import Chain, Stream, Windowed
+from kcat.core.stream import Chain, Primed, Stream, Windowed
 from kcat.features import mel
 from kcat.systems.texture.features import modulation
 from kcat.systems.texture.features.patches import Bank, Patch
@@ -96,7 +96,12 @@ def patches(step: int) -> list[Patch]:
     return shapes
 
 
-def quiet_past(power: Floats) -> Floats:
+def primed(stream: Stream, step: int) -> Stream:
+    """A stream of step features that begins with a quiet past, as a verifier expects."""
+    return Primed(stream, _quiet_past, PAST, step)
+
+
+def _quiet_past(power: Floats) -> Floats:
     """`PAST` frames like the quietest quarter of these, in a fixed order that has no rhythm."""
     quietest = np.argsort(power.sum(axis=1), kind="stable")[: -(-len(power) // 4)]
     return np.asarray(power[np.random.default_rng(0).choice(quietest, PAST)])

@@ -8,12 +8,12 @@ import numpy as np
 from kcat import jobs
 from kcat.core.arrays import Floats, Ints
 from kcat.core.corpus import OTHERS
-from kcat.core.stream import Primed, whole
+from kcat.core.stream import whole
 from kcat.data.examples import Examples, FrameRange, seeded
 from kcat.systems.texture.background import Space, quantised
 from kcat.systems.texture.features import windows
 from kcat.systems.texture.features.filters import Filters
-from kcat.systems.texture.features.steps import PAST, quiet_past
+from kcat.systems.texture.features.steps import primed
 from kcat.systems.texture.settings import MIXTURES, STEP, VERIFIER
 from kcat.systems.texture.training import tones
 from kcat.systems.texture.training.mixtures import Mixer, Mixture
@@ -139,7 +139,7 @@ def _embedded(power: Floats, spans: Ints, filters: Filters, space: Space) -> Win
     scale = filters.for_events[0]
     encoded = space.features.reduction is not None
     stream = filters.step_stream(scale, MIXTURES.steps) if encoded else scale.stream()
-    rows = whole(Primed(stream, quiet_past, PAST, STEP), power)
+    rows = whole(primed(stream, STEP), power)
     pooled = np.array(
         [windows.pooled(rows[start:stop]) for start, stop in spans[:, :2]], np.float32
     )
