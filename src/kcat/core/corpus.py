@@ -10,6 +10,9 @@ from kcat.core.options import option
 
 OTHERS = "others"
 """The background class."""
+UNSURE = "?"
+"""The label of time that nobody has judged, which is neither an event nor background. With no
+times, it stands for all of a recording that no other row covers."""
 OVERHANG = 0.05
 """Seconds by which a label may end past its audio: rounding, or one frame of a lossy codec."""
 
@@ -113,7 +116,8 @@ class Corpus:
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
-        return tuple(sorted({span.label for span in self.spans if span.label is not None}))
+        """Those that name a class or a variant."""
+        return tuple(sorted({span.label for span in self.spans if span.label} - {UNSURE}))
 
     def require_labels(self) -> None:
         """Refuse a span that is no example of anything. A timed recording may have no event."""

@@ -1,8 +1,10 @@
 """Matching the names that different tools and tables give to one recording, or to one class."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cached_property
+from urllib.parse import unquote
 
 from kcat.core.errors import KcatError, some
 
@@ -11,6 +13,9 @@ STANDARD_INPUT, MICROPHONE = "-", "microphone"
 
 _SYMBOL = 2
 """Labels this short are a notation, as for notes of a song, in which case can matter."""
+_UNFIT = re.compile(r'[\x00-\x1f/\\:*?"<>|]|^[.]|[. ]$|%(?=[0-9A-F]{2})')
+"""What some file system forbids in a name or hides, and what would be read as an escape."""
+_ESCAPED = re.compile(r"%(?:[01][0-9A-F]|2[025AEF]|3[ACEF]|[57]C)")
 
 
 def folded(label: str) -> str:
@@ -29,6 +34,15 @@ def respellings(labels: Iterable[str], known: Iterable[str]) -> dict[str, str]:
     by_key = {class_key(name): name for name in reversed(names)}
     others = {label: class_key(label) for label in labels if label not in names}
     return {label: by_key[key] for label, key in others.items() if key in by_key}
+
+
+def folder_of_class(label: str) -> str:
+    """The name of a class's folder. What no name can hold is written as in a URL: `a%2Fb`."""
+    return _UNFIT.sub(lambda found: f"%{ord(found[0]):02X}", label)
+
+
+def class_of_folder(name: str) -> str:
+    return _ESCAPED.sub(lambda found: unquote(found[0]), name)
 
 
 class NameIndex:

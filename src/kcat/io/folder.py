@@ -9,7 +9,7 @@ from pathlib import Path
 from kcat.core import limits
 from kcat.core.corpus import OTHERS, Span
 from kcat.core.errors import KcatError, some
-from kcat.core.names import class_key
+from kcat.core.names import class_key, class_of_folder
 from kcat.io import receipts
 from kcat.io.contents import Contents
 from kcat.io.files import identity_of
@@ -122,7 +122,7 @@ class Folder:
         root, tracks = self._root, self.tracks
         spans = [span for name in tracks for span in tracks[name].spans_in(name, root / name)]
         rest = [
-            Span(name, root / name, _top(name) or None)
+            Span(name, root / name, class_of_folder(_top(name)) or None)
             for name in self._audio
             if name not in tracks
         ]
