@@ -7,10 +7,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from kcat.api import Clip, Event, KcatError, Listener, Onset, Recogniser, load, train
+    from kcat.api import Change, Clip, Event, KcatError, Listener, Onset, Recogniser, load, train
 
 __version__ = "0.1.0"
-__all__ = ["Clip", "Event", "KcatError", "Listener", "Onset", "Recogniser", "load", "train"]
+__all__ = [
+    "Change",
+    "Clip",
+    "Event",
+    "KcatError",
+    "Listener",
+    "Onset",
+    "Recogniser",
+    "load",
+    "train",
+]
 
 
 def __getattr__(name: str) -> Any:

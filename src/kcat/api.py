@@ -10,20 +10,31 @@ from numpy.typing import ArrayLike
 
 from kcat.core.corpus import Event
 from kcat.core.errors import KcatError
-from kcat.core.options import as_path, require_switches, require_whole
+from kcat.core.options import as_path, pop_fields, require_switches, require_whole
 from kcat.core.stream import Chain, through
 from kcat.data.arrays import Clip
 from kcat.decode.clips import Classifier, Ranking
-from kcat.decode.events import Decoder, Onset, by_onset
-from kcat.decode.listener import Listener
+from kcat.decode.events import Decoder, by_onset
+from kcat.decode.listener import Listener, Onset
 from kcat.decode.options import decoding_from
+from kcat.decode.rules import Change, Rules
 from kcat.features import catalogue
 from kcat.io.outputs import guarded
 from kcat.io.samples import as_rate, as_samples, blocks_of, to_front_end
 from kcat.systems.base import Model
 from kcat.systems.registry import DEFAULT, load_model, save_model
 
-__all__ = ["Clip", "Event", "KcatError", "Listener", "Onset", "Recogniser", "load", "train"]
+__all__ = [
+    "Change",
+    "Clip",
+    "Event",
+    "KcatError",
+    "Listener",
+    "Onset",
+    "Recogniser",
+    "load",
+    "train",
+]
 
 File: TypeAlias = str | PathLike[str]
 
@@ -112,8 +123,9 @@ class Recogniser:
         return by_onset(listener.push(samples) + listener.flush())
 
     def listen(self, rate: int, **options: Any) -> Listener:
-        """Start on an endless stream. The options are the fields of `Decoding`."""
-        return Listener(Decoder(self.model, decoding_from(**options)), rate)
+        """Start on an endless stream. The options are the fields of `Decoding` and `Rules`."""
+        rules = Rules(**{k: v for k, v in pop_fields(options, Rules).items() if v is not None})
+        return Listener(Decoder(self.model, decoding_from(**options)), rate, rules)
 
 
 def _path(name: str, file: File | None) -> Path | None:

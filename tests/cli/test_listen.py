@@ -13,7 +13,7 @@ from subprocess import PIPE
 import pytest
 import toy
 
-from kcat.cli.live import _listed
+from kcat.cli.view import listed
 
 HEADER = 44
 
@@ -97,6 +97,6 @@ def test_the_live_view_shows_labels_as_text(kcat, toy_clips, wav, tmp_path):
 
 
 def test_the_live_view_lists_every_sounding_class_however_unlikely_just_now():
-    confidences = {label: at / 10 for at, label in enumerate([*"abcdefghi", "others"])}
-    assert _listed(confidences, {"a"}) == list("aihgfe")
-    assert _listed(confidences, set("abcdefg")) == list("gfedcba")
+    confidences = {label: at / 10 for at, label in enumerate("abcdefghi")}
+    assert listed(confidences, {"a"}) == list("aihgfe")
+    assert listed(confidences, set("abcdefg")) == list("gfedcba")

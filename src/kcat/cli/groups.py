@@ -13,7 +13,12 @@ Given: TypeAlias = dict[str, Any]
 _UNITS = {
     "rate": "HZ",
     "gaussians": "N|bic",
-    "sensitivity": "[CLASS=]S",
+    **dict.fromkeys(("sensitivity", "min_duration", "max_pause", "cooldown"), "[CLASS=]S"),
+    "only": "CLASS",
+    "exec": "COMMAND",
+    "mqtt": "URL",
+    "save": "FOLDER",
+    "save_limit": "MB",
     **dict.fromkeys(
         ("frame", "shift", "window", "train_seconds", "test_seconds", "max_latency"), "SECONDS"
     ),
@@ -132,4 +137,33 @@ DECODING = _group(
     penalty=(float, "as fitted", "The log score that each new event costs.", 0),
     prior_weight=(float, "1", "Of an HMM's class priors; 0 ignores them.", 0),
     beam=(float, "60", "Drop paths this far behind, beyond the cost of a new event.", 0),
+)
+RULES = _group(
+    "What is announced (repeat an option for more classes)",
+    only=(list[str], "all", "Listen for this class."),
+    min_duration=(list[str], "0", "Announce a sound once it has lasted so many seconds."),
+    max_pause=(
+        list[str],
+        "a twentieth of --min-duration",
+        "A sound that pauses for up to so many seconds is still one event.",
+    ),
+    cooldown=(list[str], "0", "After an event, do not announce its class for so many seconds."),
+)
+ACTIONS = _group(
+    "Actions",
+    exec=(
+        str,
+        False,
+        "Run this at each start and end, with KCAT_LABEL, KCAT_STATE, KCAT_CONFIDENCE and "
+        "KCAT_TIME in its environment.",
+    ),
+    mqtt=(
+        str,
+        False,
+        "Publish to this broker, and as sensors to Home Assistant: mqtt://USER@HOST:PORT, or "
+        "mqtts://. A password is read from KCAT_MQTT_PASSWORD.",
+    ),
+    name=(str, "the computer's", "The listener's name in MQTT topics."),
+    save=(Path, False, "Keep each event's audio, in a folder for each class."),
+    save_limit=(float, "1000", "Beyond so many megabytes, the oldest saved events are removed."),
 )

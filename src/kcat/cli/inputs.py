@@ -8,7 +8,9 @@ from typing import Any
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError
 from kcat.core.names import class_key
+from kcat.core.options import option
 from kcat.decode.options import decoding_from
+from kcat.decode.rules import Rules
 from kcat.io.tables import read_dictionary
 from kcat.systems.base import Decoding, Model
 from kcat.systems.registry import load_model
@@ -27,20 +29,30 @@ def model_from(path: Path, channel: int | None, **encoding: str) -> Model:
 
 
 def decoding_of(sensitivity: Iterable[str] = (), **options: Any) -> Decoding:
-    """Each sensitivity is `S` for all classes, or `CLASS=S` for one, whose name may hold `=`."""
+    given = _by_class("sensitivity", sensitivity, "a number between 0 and 1")
+    return decoding_from(sensitivity=given, **options)
+
+
+def rules_of(only: list[str] | None = None, **seconds: Iterable[str]) -> Rules:
+    given = {name: _by_class(name, texts, "a number of seconds") for name, texts in seconds.items()}
+    return Rules(only, **given)
+
+
+def _by_class(name: str, texts: Iterable[str], meaning: str) -> dict[str | None, float]:
+    """Each text is `S` for all classes, or `CLASS=S` for one, whose name may hold `=`."""
     given: dict[str | None, float] = {}
-    for text in sensitivity:
-        name, equals, number = text.rpartition("=")
-        label = name.strip() if equals else None
+    for text in texts:
+        before, equals, number = text.rpartition("=")
+        label = before.strip() if equals else None
         try:
             value = float(number)
         except ValueError:
-            hint = "write S or CLASS=S, where S is a number between 0 and 1"
+            hint = f"write S or CLASS=S, where S is {meaning}"
             if "," in text:
                 hint = "write decimals with a point, and repeat the option for each class"
-            raise KcatError(f"--sensitivity {text}: {hint}") from None
+            raise KcatError(f"{option(name, text)}: {hint}") from None
         if (label and class_key(label)) in {known and class_key(known) for known in given}:
             which = "all classes" if label is None else f"'{label}'"
-            raise KcatError(f"--sensitivity is given twice for {which}")
+            raise KcatError(f"{option(name)} is given twice for {which}")
         given[label] = value
-    return decoding_from(sensitivity=given, **options)
+    return given

@@ -1,95 +1,99 @@
-"""`listen` on a terminal or in a pipe."""
+"""`listen` as a process: its destinations, and how it is stopped."""
 
+import os
 import signal
-from collections.abc import Iterator
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from pathlib import Path
+from threading import Timer
 
-from kcat.core.corpus import OTHERS, Event
-from kcat.decode.events import Decoder, Onset, rows
+from kcat.core.errors import KcatError
+from kcat.core.options import require_positive
+from kcat.decode.events import Decoder
 from kcat.decode.listener import Listener
+from kcat.decode.rules import Rules
 from kcat.io.live import Live
-from kcat.io.results import write_results
-from kcat.io.streams import printable
+from kcat.io.saved import SavedFolder
+from kcat.sinks.audio import Audio
+from kcat.sinks.base import Sink
+from kcat.sinks.command import Command
+from kcat.sinks.loop import relay
+from kcat.sinks.table import Table
 
-_BARS, _WIDTH = 6, 30
+_GRACE = 3.0
+"""Seconds after a signal in which the destinations may finish."""
+_MEGABYTES = 1000.0
 
 
-def listen_to(audio: Live, decoder: Decoder, name: str, format: str | None) -> None:
-    """Until the input ends or the user stops it. With no `format`, show the live view."""
-    listener = Listener(decoder, audio.rate)
+@dataclass(frozen=True)
+class Actions:
+    """The options of `groups.ACTIONS`."""
+
+    exec: str | None = None
+    mqtt: str | None = None
+    name: str | None = None
+    save: Path | None = None
+    save_limit: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.name is not None and self.mqtt is None:
+            raise KcatError("--name needs --mqtt; --filename names the recording in the table")
+        if self.save_limit is not None and self.save is None:
+            raise KcatError("--save-limit needs --save")
+        require_positive("save_limit", self.save_limit)
+
+
+def listen_to(
+    open_audio: Callable[[], Live],
+    decoder: Decoder,
+    rules: Rules,
+    actions: Actions,
+    filename: str,
+    format: str | None,
+) -> None:
+    """Until the input ends or a signal comes. With no `format`, a terminal gets the live view."""
+    labels, sinks = list(decoder.rules_by_label(rules)), list[Sink]()
+    with ExitStack() as stack:
+
+        def add(sink: Sink) -> None:
+            sinks.append(stack.enter_context(closing(sink)))
+
+        # All that may be refused, or may take a while, comes before the audio.
+        limit = 1e6 * (actions.save_limit or _MEGABYTES)
+        folder = SavedFolder(actions.save, limit) if actions.save else None
+        if actions.exec is not None:
+            add(Command(actions.exec))
+        decoder.warm_up()
+        if actions.mqtt is not None:
+            from kcat.sinks.mqtt import Broker, Mqtt
+
+            name = socket.gethostname() if actions.name is None else actions.name
+            add(Mqtt(Broker.at(actions.mqtt), name, labels))
+        audio = open_audio()
+        listener = Listener(decoder, audio.rate, rules)
+        if folder:
+            add(Audio(folder, audio.rate))
+        if format or not sys.stdout.isatty():
+            add(Table(filename, format or "tsv", audio.stop, alone=not sinks))
+        else:
+            from kcat.cli.view import View
+
+            add(View(listener, decoder.model.dictionary, labels))
+        _stop_on_signals(audio.stop)
+        relay(audio, listener, sinks)
+
+
+def _stop_on_signals(stop: Callable[[], None]) -> None:
+    """A destination that is stuck, such as a full pipe, must not keep the process alive."""
+
+    def handle(number: int, frame: object) -> None:
+        stop()
+        timer = Timer(_GRACE, os._exit, [128 + number])
+        timer.daemon = True
+        timer.start()
+
     for number in signal.SIGINT, signal.SIGTERM:
-        signal.signal(number, lambda number, frame: audio.stop())
-    if format is None:
-        _show(audio, listener, decoder)
-    else:
-        news = _news(audio, listener, announce=format == "jsonl")
-        spans = rows(name, Path(name), (item for block in news for item in block))
-        write_results(None, spans, timed=True, events=True, format=format)
-
-
-def _news(audio: Live, listener: Listener, *, announce: bool) -> Iterator[list[Event | Onset]]:
-    """After each block, the events that ended. With `announce`, each start comes first, once."""
-    announced: set[Onset] = set()
-
-    def told(events: list[Event], sounding: list[Onset]) -> list[Event | Onset]:
-        nonlocal announced
-        news: list[Event | Onset] = []
-        for event in events:
-            start = Onset(event.onset, event.label)
-            news += [start, event] if announce and start not in announced else [event]
-        news += [start for start in sounding if start not in announced]
-        announced = set(sounding)
-        return news
-
-    for block in audio.blocks():
-        yield told(listener.push(block), listener.sounding if announce else [])
-    yield told(listener.flush(), [])
-
-
-def _listed(confidences: dict[str, float], sounding: set[str]) -> list[str]:
-    """Every class that sounds, then the likeliest of the others while there is room."""
-    labels = (label for label in confidences if label != OTHERS)
-    ranked = sorted(labels, key=lambda label: (label not in sounding, -confidences[label]))
-    return ranked[: max(_BARS, len(sounding))]
-
-
-def _show(audio: Live, listener: Listener, decoder: Decoder) -> None:
-    """Finished events scroll by above the classes of the moment."""
-    from rich.bar import Bar
-    from rich.console import Console
-    from rich.live import Live as View
-    from rich.table import Table
-    from rich.text import Text
-
-    def meters() -> Table:
-        sounding = {onset.label for onset in listener.sounding}
-        if decoder.decoding.variants:
-            sounding = set(map(decoder.model.dictionary.label_of, sounding))
-        confidences = listener.confidences
-        table = Table.grid(padding=(0, 2))
-        table.add_row(Text(f"{_clock(listener.time)}  listening; Ctrl-C stops", "dim"))
-        for label in _listed(confidences, sounding):
-            on, confidence = label in sounding, confidences[label]
-            name = Text(f"{'●' if on else ' '} {printable(label)}", "bold" if on else "dim")
-            table.add_row(
-                name, Bar(1, 0, confidence, width=_WIDTH, color="green" if on else "blue")
-            )
-        return table
-
-    console, drawn = Console(), -1.0
-    with View(console=console, transient=True, auto_refresh=False) as view:
-        for news in _news(audio, listener, announce=False):
-            for event in news:
-                assert isinstance(event, Event)
-                length, label = event.offset - event.onset, printable(event.label)
-                console.print(
-                    Text(f"{_clock(event.onset)} {length:7.2f} s  {event.confidence:4.0%}  {label}")
-                )
-            if listener.time >= drawn + 0.1:
-                view.update(meters(), refresh=True)
-                drawn = listener.time
-
-
-def _clock(seconds: float) -> str:
-    minutes, tenths = divmod(round(10 * seconds), 600)
-    return f"{minutes // 60}:{minutes % 60:02}:{tenths / 10:04.1f}"
+        signal.signal(number, handle)

@@ -8,7 +8,7 @@ import numpy as np
 
 from kcat.core.arrays import Floats
 from kcat.core.corpus import OTHERS, Corpus
-from kcat.core.errors import KcatError
+from kcat.core.errors import KcatError, unknown
 from kcat.core.names import class_key, respellings
 
 
@@ -30,6 +30,17 @@ class Dictionary:
     @cached_property
     def classes(self) -> tuple[str, ...]:
         return tuple(sorted(set(self.labels)))
+
+    @cached_property
+    def sounds(self) -> tuple[str, ...]:
+        """The classes but for the background."""
+        return tuple(label for label in self.classes if label != OTHERS)
+
+    def sound_named(self, name: object) -> str:
+        """The one of `sounds` that a user means, in any spelling."""
+        if (label := respellings([str(name)], self.sounds).get(str(name), name)) in self.sounds:
+            return str(label)
+        raise unknown("class", str(name), self.sounds)
 
     @cached_property
     def class_indices(self) -> list[int]:

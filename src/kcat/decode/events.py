@@ -1,9 +1,8 @@
 """Finding events in a stream: the one decoder behind `decode --continuous` and `listen`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 from kcat.core.arrays import Floats
 from kcat.core.corpus import OTHERS, Event, Span
@@ -11,17 +10,12 @@ from kcat.core.stream import Chain
 from kcat.data.extract import Store
 from kcat.data.source import FeatureSource, RecordingFrames
 from kcat.decode.corpus import decode_all
+from kcat.decode.rules import Rule, Rules
+from kcat.search import kernel
 from kcat.search.grammar import restrict
 from kcat.search.graph import compile_graph
 from kcat.search.tracks import Found, Track, Tracks
 from kcat.systems.base import Candidate, Decoding, Detection, EventJudge, Loop, Model
-
-
-class Onset(NamedTuple):
-    """An event that has begun, and has not yet ended."""
-
-    onset: float
-    label: str
 
 
 class Decoder:
@@ -31,7 +25,7 @@ class Decoder:
         if decoding.grammar:
             grammar = decoding.grammar.over(model.dictionary.classes)
             decoding = replace(decoding, grammar=grammar, tracks=1)
-        decoding = decoding.over(model.dictionary.classes)
+        decoding = decoding.over(model.dictionary)
         self.model, self.decoding = model, decoding
         self.period = model.step * model.front_end.period
         self.tracks = [self._track(loop) for loop in model.loops(decoding)]
@@ -46,6 +40,19 @@ class Decoder:
         """
         results = decode_all(self.model, source, self._events_in, scores)
         return (span for found, events in results for span in rows(found.name, found.path, events))
+
+    def warm_up(self) -> None:
+        """Load now what would else stall a live stream at its first event."""
+        kernel.compiled()
+
+    def rules_by_label(self, rules: Rules) -> dict[str, Rule]:
+        """The rule for each label that events may have. A variant has that of its class."""
+        dictionary = self.model.dictionary
+        by_class = rules.over(dictionary)
+        if not self.decoding.variants:
+            return by_class
+        pairs = zip(dictionary.variants, dictionary.labels, strict=True)
+        return {variant: by_class[label] for variant, label in pairs if label in by_class}
 
     def _events_in(self, recording: RecordingFrames, store: Store | None) -> list[Event]:
         search = Search(self, store)
@@ -101,15 +108,11 @@ class Search:
             return []
         return [replace(e, offset=min(e.offset, duration)) for e in events if e.onset < duration]
 
-    def onsets(self) -> list[Onset]:
-        """The events that have certainly begun, and were not yet given out."""
+    def sounding(self) -> list[Event]:
+        """The events that have certainly begun, each as far as it certainly lasts."""
         if self._judge:
-            return [
-                Onset(event.onset, event.label) for event in self._timed(self._judge.sounding())
-            ]
-        return [
-            Onset(span.start * self._decoder.period, span.label) for span in self._tracks.open()
-        ]
+            return self._timed(self._judge.sounding())
+        return self._events(self._tracks.open())
 
     @property
     def posteriors(self) -> Floats | None:
@@ -144,16 +147,7 @@ def by_onset(events: Iterable[Event]) -> list[Event]:
     return sorted(events, key=lambda event: (event.onset, event.label))
 
 
-def rows(name: str, path: Path, events: Iterable[Event | Onset]) -> Iterator[Span]:
+def rows(name: str, path: Path, events: Sequence[Event]) -> list[Span]:
     """A recording's rows in an event table."""
-    empty = True
-    for event in events:
-        if isinstance(event, Onset):
-            yield Span(name, path, event.label, event.onset)
-        else:
-            empty = False
-            yield Span(
-                name, path, event.label, event.onset, event.offset, confidence=event.confidence
-            )
-    if empty:
-        yield Span(name, path)
+    spans = [Span(name, path, e.label, e.onset, e.offset, confidence=e.confidence) for e in events]
+    return spans or [Span(name, path)]

@@ -8,6 +8,7 @@ from typing import Any
 from kcat.core.errors import KcatError, unknown
 from kcat.core.grammar import Grammar
 from kcat.core.options import as_path
+from kcat.decode.rules import Rules
 from kcat.systems.base import Decoding
 
 
@@ -18,7 +19,8 @@ def decoding_from(**options: Any) -> Decoding:
     """
     names = [field.name for field in fields(Decoding)]
     if strangers := sorted(set(options) - set(names)):
-        raise unknown("option", strangers[0], names)
+        known = [*names, *(field.name for field in fields(Rules))]
+        raise unknown("option", strangers[0], [n for n in known if n != "class_sensitivities"])
     if isinstance(sensitivity := options.get("sensitivity"), Mapping):
         options["sensitivity"] = sensitivity.get(None)
         options["class_sensitivities"] = {k: s for k, s in sensitivity.items() if k is not None}

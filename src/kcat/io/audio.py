@@ -95,7 +95,7 @@ def read_audio(path: Path, *, rate: int, channel: int | None = None) -> Floats:
     return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
 
 
-def write_audio(path: Path, blocks: Iterable[Floats], rate: int) -> None:
+def write_audio(path: Path, blocks: Iterable[Floats], rate: int, *, comment: str = "") -> None:
     """Write mono blocks in the format that the suffix names: 16 bits, or Vorbis for `.ogg`."""
     import soundfile
 
@@ -106,6 +106,8 @@ def write_audio(path: Path, blocks: Iterable[Floats], rate: int) -> None:
     with replacing(path) as partial:
         try:
             with soundfile.SoundFile(os.fsencode(partial), "w", rate, 1, format=kind) as file:
+                if comment:
+                    file.comment = comment
                 for block in blocks:
                     length += len(block)
                     clipped += int(np.count_nonzero(np.abs(block) > 1))

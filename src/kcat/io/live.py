@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import datetime, timedelta
 from time import monotonic, sleep
 from typing import Any, cast
 
@@ -36,7 +37,7 @@ class Live(ABC):
 
     def __init__(self, name: str, channel: int | None) -> None:
         self._name, self._channel = name, channel
-        self._stopped = False
+        self._stopped, self.health, self._start = False, "ok", datetime.now().astimezone()
         self._pace = Pace(name)
         with naming(name):
             self._audio = self._open()
@@ -48,6 +49,9 @@ class Live(ABC):
             for block in through(Downmix(self._channel, self._name), self._audio.blocks):
                 self._pace.heard(len(block) / self.rate)
                 yield block
+
+    def time_at(self, seconds: float) -> datetime:
+        return self._start + timedelta(seconds=seconds)
 
     def stop(self) -> None:
         """Make `blocks` end. Safe in a signal handler, and from another thread."""

@@ -27,7 +27,7 @@ class Found(NamedTuple):
     label: str
     start: int
     stop: int
-    support: float = math.nan
+    support: float
 
 
 class Tracks:
@@ -66,7 +66,7 @@ class Tracks:
     def open(self) -> list[Found]:
         """The events that have certainly begun, each as far as it certainly lasts."""
         return [
-            Found(label, start, until)
+            Found(label, start, until, self._awake[at][0].support_so_far())
             for at, (unit, start, until) in self._progress().items()
             if unit is not None and (label := self._tracks[at].labels[unit])
         ]

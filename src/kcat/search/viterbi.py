@@ -79,6 +79,15 @@ class Viterbi:
             units.add(int(unit))
         return (units.pop(), start, until) if len(units) == 1 else (None, start, start)
 
+    def support_so_far(self) -> float:
+        """The mean support of the unit after the last segment, on the best path."""
+        state = int(self._tokens.score.argmax())
+        link, stop, support = self._tokens.link[state], self.frame, self._tokens.support[state]
+        while link != self._root:
+            stop, support = int(self._links.stop[link]), self._links.support[link]
+            link = self._links.parent[link]
+        return float(support / (stop - self._links.stop[link]))
+
     def is_idle(self) -> bool:
         """Whether the first state leads by more than it costs to enter any other.
 

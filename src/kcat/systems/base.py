@@ -8,12 +8,11 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
 
 from kcat.core.arrays import Floats
-from kcat.core.corpus import OTHERS, Span
+from kcat.core.corpus import Span
 from kcat.core.dictionary import Dictionary
-from kcat.core.errors import KcatError, unknown
+from kcat.core.errors import KcatError
 from kcat.core.frontend import FrontEnd
 from kcat.core.grammar import Grammar
-from kcat.core.names import respellings
 from kcat.core.options import option, require_switches
 from kcat.core.stream import Chain, Stream
 from kcat.features.transform import FilterImages
@@ -64,13 +63,9 @@ class Decoding:
         sensitivity = self.class_sensitivities.get(label, self.sensitivity)
         return 2 * math.log(sensitivity / (1 - sensitivity))
 
-    def over(self, classes: Sequence[str]) -> "Decoding":
-        """With each class that it names spelled as in `classes`. Any other name is an error."""
-        known, named = [label for label in classes if label != OTHERS], {}
-        for name, sensitivity in self.class_sensitivities.items():
-            if (label := respellings([str(name)], known).get(name, name)) not in known:
-                raise unknown("class", str(name), known)
-            named[label] = sensitivity
+    def over(self, dictionary: Dictionary) -> "Decoding":
+        """With each class that it names spelled as in a dictionary. Any other name is an error."""
+        named = {dictionary.sound_named(k): s for k, s in self.class_sensitivities.items()}
         return replace(self, class_sensitivities=named)
 
     def penalty_or(self, fitted: float) -> float:

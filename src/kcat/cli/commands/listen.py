@@ -7,7 +7,9 @@ from kcat.cli.command import command
 from kcat.cli.options import Channel, ModelFile, Variants
 
 
-@command(decoding=groups.DECODING, encoding=groups.ENCODER)
+@command(
+    actions=groups.ACTIONS, rules=groups.RULES, decoding=groups.DECODING, encoding=groups.ENCODER
+)
 def listen(
     model: ModelFile,
     source: Annotated[
@@ -38,6 +40,8 @@ def listen(
         ),
     ] = None,
     *,
+    actions: groups.Given,
+    rules: groups.Given,
     decoding: groups.Given,
     encoding: groups.Given,
 ) -> None:
@@ -45,15 +49,12 @@ def listen(
 
     Example: arecord -f cd | kcat listen model.h5 - --format jsonl
     """
-    import sys
-
-    from kcat.cli.inputs import decoding_of, model_from
-    from kcat.cli.live import listen_to
+    from kcat.cli.inputs import decoding_of, model_from, rules_of
+    from kcat.cli.live import Actions, listen_to
     from kcat.core.errors import KcatError, unknown
     from kcat.core.names import MICROPHONE, STANDARD_INPUT
     from kcat.decode.events import Decoder
     from kcat.io import live
-    from kcat.search import kernel
 
     if source not in (None, "-"):
         raise KcatError(f"{source}: listen takes - or nothing; for a file, use decode --continuous")
@@ -64,9 +65,16 @@ def listen(
     loaded = model_from(model, channel, **encoding)
     decoder = Decoder(loaded, decoding_of(**decoding, variants=variants))
     channel = loaded.front_end.channel
-    kernel.compiled()  # before the audio starts to come
-    audio = (
-        live.standard_input(rate, channel) if source else live.microphone(microphone, rate, channel)
-    )
     name = filename or (STANDARD_INPUT if source else MICROPHONE)
-    listen_to(audio, decoder, name, format or (None if sys.stdout.isatty() else "tsv"))
+    listen_to(
+        lambda: (
+            live.standard_input(rate, channel)
+            if source
+            else live.microphone(microphone, rate, channel)
+        ),
+        decoder,
+        rules_of(**rules),
+        Actions(**actions),
+        name,
+        format,
+    )

@@ -1,0 +1,35 @@
+"""The listening loop: from live audio, through a listener, to its destinations."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from kcat.decode.listener import Listener
+from kcat.io.live import Live
+from kcat.sinks.base import Notice, Sink
+
+
+def relay(audio: Live, listener: Listener, sinks: Sequence[Sink]) -> None:
+    """Until the input ends or is stopped. However that happens, every open event gets its end."""
+    clocks: dict[str, datetime] = {}
+    health = "ok"
+
+    def announce() -> None:
+        for change in listener.changes:
+            if change.state == "start":
+                clocks[change.label] = audio.time_at(change.onset)
+            for sink in sinks:
+                sink.send(Notice(change, clocks[change.label]))
+
+    try:
+        for samples in audio.blocks():
+            if audio.health != health:
+                health = audio.health
+                for sink in sinks:
+                    sink.note(health)
+            listener.push(samples)
+            for sink in sinks:
+                sink.hear(samples)
+            announce()
+    finally:
+        listener.flush()
+        announce()
