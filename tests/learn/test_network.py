@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from kcat.learn.network import Layer, Network, pool, train_network
+from kcat.learn.network import Layer, Network, pooling_matrix, train_network
 
 WINDOWS = np.array([(0, 0), (1, 2), (-2, 2), (-5, -1), (-12, 2)])
 
@@ -33,7 +33,7 @@ def test_the_gradients_are_those_of_the_loss():
     layers = [Layer(rng.normal(size=shape), rng.normal(size=shape[1])) for shape in shapes]
     network = Network(WINDOWS, rng.normal(size=5), *layers)
     rows, targets = rng.normal(size=(3, 9, 5)), rng.random((27, 2))
-    mask, pooling = 2.0 * (rng.random((27, 6)) < 0.5), pool(np.eye(9), WINDOWS).reshape(-1, 9)
+    mask, pooling = 2.0 * (rng.random((27, 6)) < 0.5), pooling_matrix(WINDOWS, 9, range(9))
 
     def loss():
         logits = network.head((pooling @ network.encode(rows)).reshape(27, -1), mask)[1]

@@ -41,11 +41,29 @@ def sigmoid(logits: Floats) -> Floats:
 
 def trailing(pick: np.ufunc, rows: Floats, width: int) -> Floats:
     """`np.maximum` or `np.minimum` over each row and those before it, `width` in all."""
-    rows, covered = pad_rows(rows, width - 1, 0), 1
+    return over_runs(pick, pad_rows(rows, width - 1, 0), width)
+
+
+def over_runs(pick: np.ufunc, rows: Floats, width: int) -> Floats:
+    """The same over each run of `width` rows, which leaves `width` − 1 rows fewer."""
+    if len(rows) == width:
+        return np.asarray(pick.reduce(rows, keepdims=True))
+    covered = 1
     while covered < width:
         shift = min(covered, width - covered)
         rows, covered = pick(rows[shift:], rows[:-shift]), covered + shift
     return rows
+
+
+def strided(values: Floats, shape: tuple[int, ...], strides: tuple[int, ...]) -> Floats:
+    """A view of a contiguous array, with strides in values. It is checked, and quick to make."""
+    return np.ndarray(shape, values.dtype, values, 0, [values.itemsize * s for s in strides])
+
+
+@cache
+def mean_weights(count: int) -> Floats:
+    """A product with these takes a mean, in a fraction of the time of `mean`."""
+    return np.full(count, 1 / count, np.float32)
 
 
 @cache

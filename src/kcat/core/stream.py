@@ -18,32 +18,36 @@ class Stream(Protocol):
         """End the input and yield the rest."""
 
 
-class Windowed:
+class Sliding:
     """Makes a stream of a function whose output depends only on nearby input.
 
-    `function` maps n input rows to ceil(n / step) output rows, and treats the edges of its
-    argument as the edges of the recording. Each output row may depend on `before` earlier and
-    `after` later steps. The stream calls it on overlapping blocks, of about `block` steps at
-    most, and drops the rows that a false edge has touched.
+    Each `step` rows of input give a row of output, which may depend on `before` earlier and
+    `after` later steps. `function` takes some rows, whose edges it treats as the edges of the
+    recording, and the range of their steps that is wanted, which no false edge touches. That is a
+    multiple of `batch` steps until the stream ends, and about `block` at most.
     """
 
     def __init__(
         self,
-        function: Callable[[Floats], Floats],
+        function: Callable[[Floats, range], Floats],
         *,
         before: int = 0,
         after: int = 0,
         step: int = 1,
         block: int = 2048,
+        batch: int = 1,
     ) -> None:
         self._function = function
-        self._before, self._after, self._step, self._block = before, after, step, block
+        self._before, self._after, self._step = before, after, step
+        self._block, self._batch = block, batch
         self._rows: Floats = np.empty(0, np.float32)
         self._done = 0  # steps at the head of _rows that serve as context only
 
     def push(self, rows: Floats) -> Iterator[Floats]:
         self._rows = np.concatenate([self._rows, rows]) if len(self._rows) else rows
-        yield from self._emit(len(self._rows) // self._step - self._after - self._done)
+        ready = len(self._rows) // self._step - self._after - self._done
+        if ready >= self._batch:
+            yield from self._emit(ready - ready % self._batch)
         self._rows = self._rows.copy()  # the caller may reuse its buffer
 
     def flush(self) -> Iterator[Floats]:
@@ -51,14 +55,47 @@ class Windowed:
 
     def _emit(self, ready: int) -> Iterator[Floats]:
         while ready > 0:
-            count = min(ready, self._block)
-            stop = self._done + count
-            output = self._function(self._rows[: (stop + self._after) * self._step])
-            output = output[self._done : stop]
+            wanted = range(self._done, stop := self._done + min(ready, self._block))
+            output = self._function(self._rows[: (stop + self._after) * self._step], wanted)
             self._done = min(stop, self._before)
             self._rows = self._rows[(stop - self._done) * self._step :]
-            ready -= count
+            ready -= len(wanted)
             yield output
+
+
+class Windowed(Sliding):
+    """The same for a function that gives a row for every step of its argument, wanted or not."""
+
+    def __init__(self, function: Callable[[Floats], Floats], **sizes: int) -> None:
+        super().__init__(lambda rows, wanted: function(rows)[wanted.start : wanted.stop], **sizes)
+
+
+class Mapped:
+    """A stream that passes each block through a function."""
+
+    def __init__(self, function: Callable[[Floats], Floats]) -> None:
+        self._function = function
+
+    def push(self, rows: Floats) -> Iterator[Floats]:
+        yield self._function(rows)
+
+    def flush(self) -> Iterator[Floats]:
+        return iter(())
+
+
+class Past:
+    """The latest rows of a stream. Before its start, it is taken to have repeated its first."""
+
+    def __init__(self, count: int) -> None:
+        self._count = count
+        self._rows: Floats | None = None
+
+    def joined(self, rows: Floats) -> Floats:
+        """The next rows, after the `count` that came before them."""
+        past = rows[:1].repeat(self._count, axis=0) if self._rows is None else self._rows
+        joined = np.concatenate([past, rows])
+        self._rows = joined[len(rows) :]
+        return joined
 
 
 class Primed:
@@ -96,19 +133,6 @@ class Primed:
             kept, self._surplus = block[self._surplus :], max(0, self._surplus - len(block))
             if len(kept):
                 yield kept
-
-
-class Repeated:
-    """Gives each row several times, to bring coarse steps in line with finer ones."""
-
-    def __init__(self, times: int) -> None:
-        self._times = times
-
-    def push(self, rows: Floats) -> Iterator[Floats]:
-        yield rows.repeat(self._times, axis=0)
-
-    def flush(self) -> Iterator[Floats]:
-        return iter(())
 
 
 class Blocks:
@@ -151,14 +175,18 @@ class Parallel:
         if ready := min(sum(map(len, waiting)) for waiting in self._waiting):
             columns = [np.concatenate(waiting) for waiting in self._waiting]
             self._waiting = [[block[ready:]] for block in columns]
-            yield np.hstack([block[:ready] for block in columns])
+            yield np.concatenate([block[:ready] for block in columns], axis=1)
 
 
 class Chain:
     """Streams in series."""
 
     def __init__(self, *streams: Stream) -> None:
-        self._streams = streams
+        self._streams: list[Stream] = [
+            part
+            for stream in streams
+            for part in (stream._streams if isinstance(stream, Chain) else [stream])
+        ]
 
     def push(self, rows: Floats) -> Iterator[Floats]:
         blocks: Iterator[Floats] = iter([rows])
@@ -208,7 +236,7 @@ class Joined:
 
     def push(self, rows: Floats) -> Iterator[Floats]:
         if blocks := list(self._stream.push(rows)):
-            yield np.concatenate(blocks)
+            yield np.concatenate(blocks) if len(blocks) > 1 else blocks[0]
 
     def flush(self) -> Iterator[Floats]:
         return self._stream.flush()

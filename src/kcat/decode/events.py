@@ -112,7 +112,7 @@ class Search:
         """The events that have certainly begun, each as far as it certainly lasts."""
         if self._judge:
             return self._timed(self._judge.sounding())
-        return self._events(self._tracks.open())
+        return self._events(self._tracks.open(supported=True))
 
     @property
     def posteriors(self) -> Floats | None:

@@ -28,7 +28,8 @@ class Listener:
         decoder.warm_up()
         front_end, self._rate = decoder.model.front_end, as_rate(rate)
         decoder.model.require_rate(self._rate)
-        self._frames = Chain(to_front_end(self._rate, front_end), catalogue.stream(front_end))
+        framer = catalogue.stream(front_end, batch=decoder.model.step)
+        self._frames = Chain(to_front_end(self._rate, front_end), framer)
         self._search, self._classes = Search(decoder), decoder.model.dictionary.classes
         self._announcer = Announcer(decoder.rules_by_label(rules or Rules()))
         self._heard, self._ended = 0, False
@@ -40,10 +41,11 @@ class Listener:
         if self._ended:
             raise KcatError("this listener was flushed; call listen() again for a new stream")
         audio = as_samples(samples)
-        frames = (frames for block in blocks_of(audio) for frames in self._frames.push(block))
-        events = [event for block in frames for event in self._search.push(block)]
-        self._heard += len(audio)
-        return self._announce(events, self._search.sounding(), self.time)
+        self._heard, self.changes, events = self._heard + len(audio), [], None
+        for block in blocks_of(audio):
+            for frames in self._frames.push(block):
+                events = (events or []) + self._search.push(frames)
+        return [] if events is None else self._announce(events, self._search.sounding(), self.time)
 
     def flush(self) -> list[Event]:
         """End the stream. Returns the events that were still open."""

@@ -13,7 +13,7 @@ import numpy as np
 from kcat.core.arrays import Floats
 from kcat.core.errors import unknown
 from kcat.core.frontend import FrontEnd
-from kcat.core.stream import Chain, Joined, Stream, Windowed
+from kcat.core.stream import Chain, Joined, Sliding, Stream, Windowed
 from kcat.features import dynamics, lpc, mel, scene
 from kcat.features.spectrum import Frames
 
@@ -80,18 +80,26 @@ def front_end(features: str, **options: Any) -> FrontEnd:
     return result
 
 
-def stream(front_end: FrontEnd) -> Stream:
-    """From mono samples at the front end's rate to frames."""
-    terms = _terms(front_end.features)
-    margin = -(-front_end.length // (2 * front_end.hop))
-    static = Windowed(
-        lambda audio: np.hstack(_static(audio, front_end)),
-        before=margin + 1,  # flux looks one frame back
+def stream(front_end: FrontEnd, batch: int = 1) -> Stream:
+    """From mono samples at the front end's rate to frames, which wait until a `batch` is there."""
+    terms, names = _terms(front_end.features), _names(front_end)
+    margin = -(-(front_end.length - front_end.hop) // (2 * front_end.hop))
+    looks_back = int("flux" in names)
+
+    def compute(audio: Floats, wanted: range) -> Floats:
+        surplus = min(looks_back, wanted.start)
+        frames = Frames(audio, front_end, range(wanted.start - surplus, wanted.stop))
+        return np.concatenate([_FEATURES[name].compute(frames) for name in names], axis=1)[surplus:]
+
+    static = Sliding(
+        compute,
+        before=margin + 2,
         after=margin,
         step=front_end.hop,
-        block=max(8 * margin, 200_000 // front_end.length),
+        block=max(8 * margin, 200_000 // front_end.length, 1),
+        batch=batch,
     )
-    if terms == tuple((name,) for name in _names(front_end)):
+    if terms == tuple((name,) for name in names):
         return Joined(static)
     return Chain(Joined(static), _from_static(front_end))
 
@@ -157,15 +165,10 @@ def _names(front_end: FrontEnd) -> list[str]:
     return list(dict.fromkeys(term[-1] for term in _terms(front_end.features)))
 
 
-def _static(audio: Floats, front_end: FrontEnd) -> list[Floats]:
-    frames = Frames(audio, front_end)
-    return [_FEATURES[name].compute(frames) for name in _names(front_end)]
-
-
 @cache
 def _widths(front_end: FrontEnd) -> dict[str, int]:
-    values = _static(np.zeros(1, np.float32), front_end)
-    return {name: block.shape[1] for name, block in zip(_names(front_end), values, strict=True)}
+    frames = Frames(np.zeros(1, np.float32), front_end)
+    return {name: _FEATURES[name].compute(frames).shape[1] for name in _names(front_end)}
 
 
 def _from_static(front_end: FrontEnd) -> Stream:

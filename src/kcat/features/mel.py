@@ -1,10 +1,11 @@
 """Mel spectra and their cepstra."""
 
+import math
 from functools import cache
 
 import numpy as np
 
-from kcat.core.arrays import Floats, dct
+from kcat.core.arrays import Floats, dct, mean_weights
 from kcat.core.errors import KcatError
 from kcat.core.frontend import FrontEnd
 from kcat.features.spectrum import Frames, frequencies
@@ -16,7 +17,7 @@ TINY = 1e-16
 """A power so far below any recording that it only keeps a logarithm finite."""
 RUMBLE = 30.0
 """Hz."""
-DECIBELS = 10 / np.log(10)
+DECIBELS = 10 / math.log(10)
 """From the natural logarithm of a power."""
 
 
@@ -45,7 +46,7 @@ def cepstra(frames: Frames) -> Floats:
 
 def level_of_bands(bands: Floats) -> Floats:
     """The level of log-mel frames in dB, with every band weighted alike."""
-    level: Floats = DECIBELS * np.log(np.exp(bands).mean(axis=1))
+    level: Floats = DECIBELS * np.log(np.exp(bands) @ mean_weights(bands.shape[1]))
     return level
 
 

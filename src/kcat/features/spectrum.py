@@ -3,9 +3,8 @@
 from functools import cache, cached_property
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
-from kcat.core.arrays import Floats
+from kcat.core.arrays import Floats, strided
 from kcat.core.frontend import FrontEnd
 
 WINDOWS = {"hamming": 0.54, "hann": 0.5}
@@ -15,13 +14,17 @@ WINDOWS = {"hamming": 0.54, "hann": 0.5}
 class Frames:
     """The frames of a block of audio. Each view of them is computed once, when first asked for."""
 
-    def __init__(self, audio: Floats, front_end: FrontEnd) -> None:
+    def __init__(self, audio: Floats, front_end: FrontEnd, wanted: range | None = None) -> None:
+        """Frames are centred on their hop, so the audio is mirrored at its ends."""
         self.front_end = front_end
         hop, length = front_end.hop, front_end.length
-        count, before = -(-len(audio) // hop), (length - hop) // 2
-        after = (count - 1) * hop + length - before - len(audio)
-        padded = np.pad(audio.astype(np.float32, copy=False), (before, after), "symmetric")
-        self._raw = as_strided(padded, (count, length), (4 * hop, 4), writeable=False)
+        wanted = wanted or range(-(-len(audio) // hop))
+        start = wanted.start * hop - (length - hop) // 2
+        stop = start + (len(wanted) - 1) * hop + length
+        audio = np.ascontiguousarray(audio, np.float32)
+        if start < 0 or stop > len(audio):
+            audio = np.pad(audio, (max(0, -start), max(0, stop - len(audio))), "symmetric")
+        self._raw = strided(audio[max(0, start) :], (len(wanted), length), (hop, 1))
 
     @cached_property
     def _means(self) -> Floats:

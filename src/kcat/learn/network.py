@@ -1,6 +1,7 @@
 """The event network: a local layer, its means over a few windows, a hidden layer, log-odds."""
 
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -36,12 +37,18 @@ class Network:
     output: Layer
 
     def encode(self, features: Floats) -> Floats:
-        """Each step on its array."""
+        """The code of each step on its own."""
         return np.asarray(np.maximum(self.local(features - self.mean), 0))
 
-    def decide(self, encoded: Floats) -> Floats:
-        """Log-odds, shape (steps, classes), from the codes of consecutive steps."""
-        return self.head(pool(encoded, self.windows).reshape(len(encoded), -1))[1]
+    def decide(self, encoded: Floats, wanted: range | None = None) -> Floats:
+        """Log-odds, shape (steps, classes), for all or some of the consecutive steps' codes."""
+        wanted = wanted or range(len(encoded))
+        pooling = _pooling(self._edges, len(encoded), wanted)
+        return self.head((pooling @ encoded).reshape(len(wanted), -1))[1]
+
+    @cached_property
+    def _edges(self) -> tuple[int, ...]:
+        return tuple(self.windows.ravel().tolist())
 
     def head(self, pooled: Floats, mask: Floats | None = None) -> tuple[Floats, Floats]:
         """The hidden layer's activations and the log-odds. `mask` is dropout's, in training."""
@@ -60,7 +67,7 @@ class Network:
     ) -> list[Floats]:
         """The gradient of the mean cross-entropy, for each of `parameters`.
 
-        `rows` has shape (sequences, steps, features). `pooling` is `pool` as a matrix, for the
+        `rows` has shape (sequences, steps, features). `pooling` is `pooling_matrix` for the
         steps that have `targets`; those and `mask` have a row for each such step of each sequence.
         """
         count, steps, width = rows.shape
@@ -76,16 +83,19 @@ class Network:
         return [array for given, d in pairs for array in (given.T @ d, d.sum(axis=0))]
 
 
-def pool(rows: Floats, windows: Ints) -> Floats:
-    """The mean of `rows` in each window around each step, shape (steps, windows, values).
+def pooling_matrix(windows: Ints, steps: int, wanted: range) -> Floats:
+    """Takes the mean in each window around each wanted step, shape (wanted × windows, steps).
 
-    A window is cut short at either end of the rows.
+    A window is cut short at either end of the steps.
     """
-    sums = np.cumsum(np.pad(rows, ((1, 0), (0, 0))), axis=0, dtype=np.float64)
-    now = np.arange(len(rows))[:, None]
-    first, last = ((now + edge).clip(0, len(rows)) for edge in (windows[:, 0], windows[:, 1] + 1))
-    means: Floats = (sums[last] - sums[first]) / np.maximum(last - first, 1)[..., None]
-    return means.astype(np.float32)
+    offsets = np.arange(steps) - np.array(wanted)[:, None, None]
+    inside = ((windows[:, :1] <= offsets) & (offsets <= windows[:, 1:])).reshape(-1, steps)
+    return np.asarray(inside / inside.sum(axis=1, keepdims=True).clip(1), np.float32)
+
+
+@lru_cache(128)
+def _pooling(edges: tuple[int, ...], steps: int, wanted: range) -> Floats:
+    return pooling_matrix(np.reshape(edges, (-1, 2)), steps, wanted)
 
 
 def train_network(
@@ -115,7 +125,10 @@ def train_network(
     hidden = layer(_LOCAL * len(windows), _HIDDEN, 1, 0)
     output = layer(_HIDDEN, targets.shape[2], 0.3, -3)
     network = Network(windows, np.zeros(width, np.float32), local, hidden, output)
-    optimiser, pooling = _AdamW(network.parameters), pool(np.eye(steps, dtype=np.float32), windows)
+    optimiser = _AdamW(network.parameters)
+    poolings = [
+        pooling_matrix(windows, steps, range(at, steps, _THINNING)) for at in range(_THINNING)
+    ]
 
     for update in range(1, updates + 1):
         batch, phase = rng.integers(count, size=_BATCH), rng.integers(_THINNING)
@@ -123,9 +136,7 @@ def train_network(
         rows = sequences[batch] * dropout((_BATCH, 1, width), _DROP_INPUT)
         wanted = targets[batch, phase::_THINNING].reshape(-1, targets.shape[2])
         mask = dropout((len(wanted), _HIDDEN), _DROP_HIDDEN)
-        gradients = network.gradients(
-            rows, pooling[phase::_THINNING].reshape(-1, steps), wanted, mask
-        )
+        gradients = network.gradients(rows, poolings[phase], wanted, mask)
         optimiser.step(gradients, _RATE * min(update / 50, 1, 1.3 * (1 - (update - 1) / updates)))
         advance(1)
     return Network(windows, mean, Layer(white @ local.weights, local.bias), hidden, output)

@@ -63,10 +63,10 @@ class Tracks:
         self._steps, self._begun = math.inf, None
         return [found for at in sorted(self._awake) for found in self._end(at)]
 
-    def open(self) -> list[Found]:
+    def open(self, *, supported: bool = False) -> list[Found]:
         """The events that have certainly begun, each as far as it certainly lasts."""
         return [
-            Found(label, start, until, self._awake[at][0].support_so_far())
+            Found(label, start, until, self._awake[at][0].support_so_far() if supported else 0.0)
             for at, (unit, start, until) in self._progress().items()
             if unit is not None and (label := self._tracks[at].labels[unit])
         ]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kcat.core.arrays import Floats, sigmoid
-from kcat.core.stream import Chain, Stream, Windowed
+from kcat.core.stream import Chain, Mapped, Sliding, Stream
 from kcat.learn.network import Network
 
 _MARKDOWN = 2.0
@@ -31,16 +31,20 @@ class Detector:
     def stream(self) -> Stream:
         """From the features of each step to each class's log-odds."""
         windows = self.networks[0].windows
+        before, after = -int(windows.min()), int(windows.max())
         return Chain(
-            Windowed(lambda rows: np.hstack([network.encode(rows) for network in self.networks])),
-            Windowed(self._decide, before=-int(windows.min()), after=int(windows.max()), block=512),
+            Mapped(self._encode), Sliding(self._decide, before=before, after=after, block=64)
         )
 
     def probabilities(self, odds: Floats) -> Floats:
         return sigmoid(self.slope * odds + self.intercept)
 
-    def _decide(self, encoded: Floats) -> Floats:
-        pairs = zip(self.networks, np.split(encoded, len(self.networks), axis=1), strict=True)
-        odds: Floats = np.mean([network.decide(codes) for network, codes in pairs], axis=0)
+    def _encode(self, features: Floats) -> Floats:
+        """Shape (steps, networks, values)."""
+        return np.concatenate([net.encode(features)[:, None] for net in self.networks], axis=1)
+
+    def _decide(self, encoded: Floats, wanted: range) -> Floats:
+        each = [net.decide(encoded[:, at], wanted) for at, net in enumerate(self.networks)]
+        odds: Floats = sum(each[1:], each[0]) / len(each)
         odds -= np.minimum(odds.max(axis=1, keepdims=True) - odds, _MARKDOWN) / 2
         return odds

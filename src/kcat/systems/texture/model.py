@@ -4,14 +4,14 @@ The model keeps no audio, and no name of a training file.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 
 from kcat.core.arrays import Floats, below_best, softmax
 from kcat.core.corpus import OTHERS
-from kcat.core.stream import Chain, Parallel, Repeated, Stream, Windowed, whole
+from kcat.core.stream import Chain, Mapped, Parallel, Stream, Windowed, whole
 from kcat.features.transform import FilterImages
 from kcat.io import hdf5
 from kcat.search.graph import START, Unit, one_state
@@ -153,14 +153,14 @@ class TextureModel(Model):
             else:
                 continue
             if (ratio := scale.step // self.step) > 1:
-                streams.append(Repeated(ratio))
+                streams.append(Mapped(partial(np.repeat, repeats=ratio, axis=0)))
             branches.append(Chain(*streams))
         return Chain(
-            Windowed(self.filters.event_power),
+            Mapped(self.filters.event_power),
             tracker.power if tracker else Chain(),
-            Parallel(*branches),
+            Parallel(*branches) if len(branches) > 1 else branches[0],
             tracker.odds if tracker else Chain(),
-            Windowed(lambda odds: np.pad(odds, ((0, 0), (0, 1)))),
+            Mapped(lambda odds: np.concatenate([odds, np.zeros((len(odds), 1), np.float32)], 1)),
         )
 
     @cached_property

@@ -4,6 +4,7 @@ To one that has learned the full band, all such audio looks alike, and most soun
 """
 
 from dataclasses import dataclass
+from statistics import fmean, median
 
 import numpy as np
 
@@ -24,7 +25,8 @@ _CLIFF = 0.003
 
 def is_narrow(power: Floats) -> bool:
     """Whether mel power ends at 4 kHz. A wrong yes costs little: any audio can be heard so."""
-    return bool(power[:, _ABOVE].mean() < _CLIFF * np.median(power[:, _BELOW].mean(axis=0)))
+    spectrum = np.add.reduce(power).tolist()
+    return fmean(spectrum[_ABOVE]) < _CLIFF * median(spectrum[_BELOW])
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """The verifier: how much a window is like a class, and unlike everything else in the world."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -48,12 +49,12 @@ class Verifier:
 
     def threshold(self, column: int, false_alarms: float) -> float:
         """The score at which a class raises so many false alarms an hour."""
-        return float(self.thresholds[column] - self.spreads[column] * np.log(false_alarms))
+        return self.thresholds.item(column) - self.spreads.item(column) * math.log(false_alarms)
 
     def confidence(self, column: int, score: float) -> float:
         """The probability that an event with this peak score is true."""
-        above = np.float64(score) - self.thresholds[column]
-        return float(sigmoid(np.asarray(self.slope * above + self.intercept)))
+        odds = self.slope * (score - self.thresholds.item(column)) + self.intercept
+        return 0.5 + 0.5 * math.tanh(odds / 2)
 
     def _embedded(self, steps: Sequence[Floats]) -> Floats:
         # An encoder's columns come last, and are left out if the background does not know it.

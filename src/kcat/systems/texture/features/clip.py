@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from kcat.core.arrays import Floats, averager, dct, pad_rows, trailing
+from kcat.core.arrays import Floats, averager, dct, mean_weights, pad_rows, trailing
 from kcat.systems.texture.features.patches import Bank, Patch
 
 PATCHES = (
@@ -77,12 +77,13 @@ def _statistics(view: Floats) -> Iterator[Floats]:
 
 def _responses(view: Floats, bank: Bank) -> Iterator[Floats]:
     """Each filter's mean and peak in each zone of frequency."""
-    responses = np.abs(bank.respond(view))
+    responses = bank.respond(view)
+    np.abs(responses, out=responses)
     responses -= 0.5 * responses.max(axis=0)  # filters compete: only those near the best answer
     np.maximum(responses, 0, out=responses)
-    zones = averager(responses.shape[1], _ZONES)
-    yield np.sqrt(responses.mean(axis=2) @ zones)
-    yield np.sqrt(responses.max(axis=2) @ zones)
+    zones = averager(responses.shape[2], _ZONES)
+    yield np.sqrt(mean_weights(responses.shape[1]) @ responses @ zones)
+    yield np.sqrt(responses.max(axis=1) @ zones)
 
 
 def _at_least(rows: Floats, count: int) -> Floats:

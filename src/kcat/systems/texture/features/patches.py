@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from kcat.core.arrays import Floats, pad_rows
+from kcat.core.arrays import Floats, mean_weights, pad_rows, strided
 from kcat.core.moments import soft_whitener
 
 _PATCHES, _ROUNDS = 20_000, 8
@@ -30,19 +30,27 @@ class Patch:
         return self.rows * self.merge
 
     def positions(self, spectrogram: Floats) -> Floats:
-        """A view of every patch, shape (bands, rows, places in frequency, places in time)."""
-        frames = pad_rows(spectrogram, 0, max(0, self.frames - len(spectrogram)))
-        whole = frames[: len(frames) // self.merge * self.merge]
-        rows = whole.reshape(-1, self.merge, whole.shape[1]).mean(axis=1)
-        windows = sliding_window_view(np.ascontiguousarray(rows.T), (self.bands, self.rows))
-        return windows[:: self.band_hop, :: self.row_hop].transpose(2, 3, 0, 1)
+        """A view of every patch, shape (places in time, places in frequency, rows, bands)."""
+        rows, width = spectrogram, spectrogram.shape[1]
+        if len(rows) < self.frames:
+            rows = pad_rows(rows, 0, self.frames - len(rows))
+        if self.merge > 1:
+            whole = rows[: len(rows) // self.merge * self.merge]
+            rows = mean_weights(self.merge) @ whole.reshape(-1, self.merge, width)
+        times = (len(rows) - self.rows) // self.row_hop + 1
+        places = (width - self.bands) // self.band_hop + 1
+        return strided(
+            np.ascontiguousarray(rows),
+            (times, places, self.rows, self.bands),
+            (self.row_hop * width, self.band_hop, width, 1),
+        )
 
-    def contrast_normalised(self, positions: Floats) -> Floats:
-        """The patches as columns, with their level removed and their contrast evened."""
-        columns: Floats = np.array(positions, order="C").reshape(self.bands * self.rows, -1)
-        columns -= columns.mean(axis=0)
-        columns /= np.sqrt(np.einsum("ij,ij->j", columns, columns) / len(columns) + self.softness)
-        return columns
+    def centred(self, positions: Floats) -> tuple[Floats, Floats]:
+        """The patches as rows without their level, and the gain that evens each one's contrast."""
+        size = self.bands * self.rows
+        patches = positions.copy().reshape(-1, size)
+        patches -= (patches @ mean_weights(size))[:, None]
+        return patches, (np.vecdot(patches, patches) / size + self.softness) ** -0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,9 +72,10 @@ class Bank:
         """Spherical k-means on whitened patches. Unless `signed`, a filter is also its negative."""
         drawn, each = [], -(-_PATCHES // len(spectrograms))
         for spectrogram in spectrograms:
-            positions = patch.positions(spectrogram)
-            bands, times = (rng.integers(size, size=each) for size in positions.shape[2:])
-            drawn.append(patch.contrast_normalised(positions[:, :, bands, times]))
+            positions = patch.positions(spectrogram).swapaxes(2, 3)
+            bands, times = (rng.integers(size, size=each) for size in positions.shape[1::-1])
+            patches, gains = patch.centred(positions[times, bands])
+            drawn.append(patches.T * gains)
         columns = np.hstack(drawn)
         white = soft_whitener(columns.T, 0.7)
         columns = white @ columns
@@ -79,8 +88,23 @@ class Bank:
         return cls(patch, filters / np.linalg.norm(filters, axis=1, keepdims=True) @ white)
 
     def respond(self, spectrogram: Floats) -> Floats:
-        """Shape (filters, places in frequency, places in time)."""
+        """Shape (filters, places in time, places in frequency)."""
         positions = self.patch.positions(spectrogram)
-        return (self.filters @ self.patch.contrast_normalised(positions)).reshape(
-            -1, *positions.shape[2:]
-        )
+        patches, gains = self.patch.centred(positions)
+        patches *= gains[:, None]
+        return (self._weights.T @ patches.T).reshape(-1, *positions.shape[:2])
+
+    def mean_response(self, spectrogram: Floats, parts: int) -> Floats:
+        """Each filter's rectified response in equal parts of the time, shape (parts, filters)."""
+        patches, gains = self.patch.centred(self.patch.positions(spectrogram))
+        responses = patches @ self._weights
+        np.maximum(responses, 0, out=responses)
+        count = len(gains) // parts
+        weights = (gains / count).reshape(parts, 1, count)
+        return np.asarray(weights @ responses.reshape(parts, count, -1))[:, 0]
+
+    @cached_property
+    def _weights(self) -> Floats:
+        """The filters as columns, in the order of a patch's values."""
+        images = self.filters.reshape(-1, self.patch.bands, self.patch.rows)
+        return np.ascontiguousarray(images.T).reshape(-1, len(images))

@@ -1,12 +1,11 @@
 """A stream as one vector for each step of a few frames. None depends on anything after its step."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
-from kcat.core.arrays import Floats, averager, pad_rows, trailing
-from kcat.core.stream import Chain, Primed, Stream, Windowed
+from kcat.core.arrays import Floats, averager, mean_weights, over_runs
+from kcat.core.stream import Past, Primed, Stream, Windowed
 from kcat.features import mel
 from kcat.systems.texture.features import modulation
 from kcat.systems.texture.features.patches import Bank, Patch
@@ -45,46 +44,47 @@ class StepFeatures:
 
     def stream(self) -> Stream:
         """From mel power, a row for each frame, to a row for each step."""
-        step, block = self.step, max(128, 2048 // self.step)
-        reach = max(modulation.STEPS, -(-max(bank.patch.frames for bank in self.banks) // step))
-        return Chain(
-            Windowed(partial(floored, step=step), before=_LEVEL - 1, step=step, block=block),
-            Windowed(self._local, before=reach, block=block),
-            Windowed(self._in_context, before=_BACKGROUND - 1, block=block),
-        )
+        return Windowed(_Steps(self), step=self.step, block=max(128, 1024 // self.step))
 
-    def _local(self, steps: Floats) -> Floats:
-        """Each band's mean, peak and flux, each filter's mean response, and the modulation."""
-        frames = steps.reshape(-1, self.bands)
-        flux = np.abs(np.diff(frames, axis=0, prepend=frames[:1])).reshape(steps.shape)
-        columns = [steps.mean(axis=1), steps.max(axis=1), flux.mean(axis=1)]
-        for bank in self.banks:
-            patch = bank.patch
-            responses = bank.respond(
-                pad_rows(frames, patch.frames - patch.row_hop * patch.merge, 0)
-            )
-            np.maximum(responses, 0, out=responses)
-            in_time = responses.mean(axis=1).T
-            columns.append(np.sqrt(in_time.reshape(len(steps), -1, len(responses)).mean(axis=1)))
-        if self.step >= 4:  # in shorter steps, the filters see all there is
-            columns.append(modulation.modulation_features(frames, self.step))
-        return np.hstack(columns)
 
-    def _in_context(self, local: Floats) -> Floats:
-        """Levels become contrasts, with the other bands and with the recent past."""
-        bands = self.bands
-        mean, peak, flux, rest = np.split(local, [bands, 2 * bands, 3 * bands], axis=1)
-        shape = mean - mean.mean(axis=1, keepdims=True)
-        above_background = np.log1p(mean - trailing(np.minimum, mean, _BACKGROUND))
-        below_peak = np.log1p(trailing(np.maximum, peak, _PEAK) - peak)
+class _Steps:
+    """The features of one stream. It is called with each step's power once, and in order."""
+
+    def __init__(self, scale: StepFeatures) -> None:
+        self._step, self._banks = scale.step, scale.banks
+        self._reaches = [b.patch.frames - b.patch.row_hop * b.patch.merge for b in scale.banks]
+        self._reach = max(*self._reaches, (modulation.STEPS - 1) * scale.step)
+        """The frames before a step that each bank sees, and that any feature does."""
+        self._levels, self._frames = Past(_LEVEL - 1), Past(self._reach)
+        self._means, self._peaks = Past(_BACKGROUND - 1), Past(_PEAK - 1)
+
+    def __call__(self, power: Floats) -> Floats:
+        step, reach = self._step, self._reach
+        steps = floored(power, step, self._levels)
+        frames = self._frames.joined(steps.reshape(-1, steps.shape[2]))
+        flux = np.abs(frames[reach:] - frames[reach - 1 : -1]).reshape(steps.shape)
+        columns = self._contrasts(steps, mean_weights(step) @ flux)
+        for bank, seen in zip(self._banks, self._reaches, strict=True):
+            columns.append(np.sqrt(bank.mean_response(frames[reach - seen :], len(steps))))
+        if step >= 4:  # in shorter steps, the filters see all there is
+            past = (modulation.STEPS - 1) * step
+            columns.append(modulation.modulation_features(frames[reach - past :], step))
+        return np.concatenate(columns, axis=1)
+
+    def _contrasts(self, steps: Floats, flux: Floats) -> list[Floats]:
+        """Each band's mean and peak, against the other bands and against the recent past."""
+        mean, peak = mean_weights(self._step) @ steps, np.maximum.reduce(steps, axis=1)
+        means, bands = self._means.joined(mean), mean.shape[1]
+        shape = mean - (mean @ mean_weights(bands))[:, None]
+        above_background = np.log1p(mean - over_runs(np.minimum, means, _BACKGROUND))
+        below_peak = np.log1p(over_runs(np.maximum, self._peaks.joined(peak), _PEAK) - peak)
         crest = np.sqrt(np.maximum(peak - mean, 0))
-        rise = np.arcsinh(np.diff(mean, axis=0, prepend=mean[:1]))
+        rise = np.arcsinh(mean - means[_BACKGROUND - 2 : -1])
         fine = [columns @ averager(bands, 32) for columns in (shape, above_background)]
         coarse = [c @ averager(bands, 16) for c in (below_peak, crest, np.sqrt(flux), rise)]
         # A steady sound that never began is a noise floor if it is faint.
         decibels = mel.level_of_bands(mean)[:, None] - FULL_SCALE
-        level = np.tanh((decibels - _LEVELS) / 10)
-        return np.hstack([*fine, *coarse, level, rest], dtype=np.float32)
+        return [*fine, *coarse, np.tanh((decibels - _LEVELS) / 10)]
 
 
 def patches(step: int) -> list[Patch]:
@@ -107,10 +107,15 @@ def _quiet_past(power: Floats) -> Floats:
     return np.asarray(power[np.random.default_rng(0).choice(quietest, PAST)])
 
 
-def floored(power: Floats, step: int) -> Floats:
-    """Log power, shape (steps, frames, bands). The floor follows the level, so gain cancels."""
+def floored(power: Floats, step: int, levels: Past | None = None) -> Floats:
+    """Log power, shape (steps, frames, bands). The floor follows the level, so gain cancels.
+
+    `levels` has those of the steps before, if there were any.
+    """
     if missing := -len(power) % step:  # mirrored, as one repeated frame would sound like a tone
         power = np.pad(power, ((0, missing), (0, 0)), "symmetric")
-    steps = power.reshape(-1, step, power.shape[1])
-    level = trailing(np.maximum, steps.mean(axis=(1, 2)), _LEVEL)
-    return np.asarray(np.log(steps + (_RANGE * level + NOISE_FLOOR)[:, None, None]))
+    size = step * power.shape[1]
+    steps = power.astype(np.float32, copy=False).reshape(-1, size)
+    recent = (levels or Past(_LEVEL - 1)).joined(steps @ mean_weights(size))
+    floor = _RANGE * over_runs(np.maximum, recent, _LEVEL) + NOISE_FLOOR
+    return np.asarray(np.log(steps + floor[:, None])).reshape(len(steps), step, -1)

@@ -5,7 +5,7 @@ from itertools import chain, count
 
 import numpy as np
 
-from kcat.core.arrays import Floats, Ints
+from kcat.core.arrays import Floats, Ints, mean_weights
 from kcat.systems.texture.features.steps import LEVEL_COLUMNS
 
 LONGEST = 25
@@ -59,10 +59,9 @@ def onsets(power: Floats, step: int) -> Ints:
 
 def pooled(rows: Floats) -> Floats:
     """The mean, deviation and peak of a window's step features, but for those that gain changes."""
-    rows = np.hstack([rows[:, : LEVEL_COLUMNS.start], rows[:, LEVEL_COLUMNS.stop :]])
-    return np.concatenate(
-        [mean := rows.mean(axis=0), np.sqrt(np.square(rows - mean).mean(axis=0)), rows.max(axis=0)]
-    )
+    rows = np.concatenate([rows[:, : LEVEL_COLUMNS.start], rows[:, LEVEL_COLUMNS.stop :]], axis=1)
+    mean = (weights := mean_weights(len(rows))) @ rows
+    return np.concatenate([mean, np.sqrt(weights @ np.square(rows - mean)), rows.max(axis=0)])
 
 
 def width_of(values: int) -> int:
