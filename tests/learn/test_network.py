@@ -39,7 +39,7 @@ def test_the_gradients_are_those_of_the_loss():
         logits = network.head((pooling @ network.encode(rows)).reshape(27, -1), mask)[1]
         return (np.logaddexp(0, logits) - targets * logits).sum() / 27
 
-    gradients = network.gradients(rows, pooling, targets, mask)
+    gradients = network.gradients(rows - network.mean, pooling, targets, mask)
     for parameter, gradient in zip(network.parameters, gradients, strict=True):
         for index in np.ndindex(parameter.shape):
             parameter[index] += 1e-6

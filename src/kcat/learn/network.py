@@ -67,19 +67,19 @@ class Network:
     ) -> list[Floats]:
         """The gradient of the mean cross-entropy, for each of `parameters`.
 
-        `rows` has shape (sequences, steps, features). `pooling` is `pooling_matrix` for the
+        `rows`, shape (sequences, steps, features), are less `mean`. `pooling_matrix` is for the
         steps that have `targets`; those and `mask` have a row for each such step of each sequence.
         """
         count, steps, width = rows.shape
         rows = rows.reshape(-1, width)
-        encoded = self.encode(rows)
+        encoded = np.maximum(self.local(rows), 0)
         pooled = (pooling @ encoded.reshape(count, steps, -1)).reshape(len(targets), -1)
         active, logits = self.head(pooled, mask)
         d_output = (sigmoid(logits) - targets) / len(targets)
         d_hidden = d_output @ self.output.weights.T * (mask * (active > 0))
         d_pooled = (d_hidden @ self.hidden.weights.T).reshape(count, len(pooling), -1)
         d_local = (pooling.T @ d_pooled).reshape(encoded.shape) * (encoded > 0)
-        pairs = (rows - self.mean, d_local), (pooled, d_hidden), (active, d_output)
+        pairs = (rows, d_local), (pooled, d_hidden), (active, d_output)
         return [array for given, d in pairs for array in (given.T @ d, d.sum(axis=0))]
 
 
@@ -108,11 +108,12 @@ def train_network(
 ) -> Network:
     """`sequences`, shape (count, steps, features), is overwritten. `targets` has classes last."""
     count, steps, width = sequences.shape
-    sample = sequences[:300].reshape(-1, width)
+    sample = sequences[:300, ::3].reshape(-1, width)
     mean, deviation = sample.mean(axis=0), sample.std(axis=0) + np.float32(1e-3)
     white = soft_whitener((sample - mean) / deviation, 3) / deviation[:, None]
-    for sequence in sequences:
-        sequence[:] = (sequence - mean) @ white
+    for start in range(0, count, 16):
+        part = sequences[start : start + 16].reshape(-1, width)
+        part[:] = (part - mean) @ white
 
     def layer(inputs: int, outputs: int, gain: float, bias: float) -> Layer:
         weights = rng.standard_normal((inputs, outputs), np.float32) * (gain / inputs**0.5)
@@ -125,7 +126,7 @@ def train_network(
     hidden = layer(_LOCAL * len(windows), _HIDDEN, 1, 0)
     output = layer(_HIDDEN, targets.shape[2], 0.3, -3)
     network = Network(windows, np.zeros(width, np.float32), local, hidden, output)
-    optimiser = _AdamW(network.parameters)
+    optimiser, rows = _AdamW(network.parameters), np.empty((_BATCH, steps, width), np.float32)
     poolings = [
         pooling_matrix(windows, steps, range(at, steps, _THINNING)) for at in range(_THINNING)
     ]
@@ -133,7 +134,8 @@ def train_network(
     for update in range(1, updates + 1):
         batch, phase = rng.integers(count, size=_BATCH), rng.integers(_THINNING)
         # One mask for a whole sequence: pooling would average away one for each step.
-        rows = sequences[batch] * dropout((_BATCH, 1, width), _DROP_INPUT)
+        for row, at, kept in zip(rows, batch, dropout((_BATCH, width), _DROP_INPUT), strict=True):
+            np.multiply(sequences[at], kept, out=row)
         wanted = targets[batch, phase::_THINNING].reshape(-1, targets.shape[2])
         mask = dropout((len(wanted), _HIDDEN), _DROP_HIDDEN)
         gradients = network.gradients(rows, poolings[phase], wanted, mask)
@@ -143,6 +145,8 @@ def train_network(
 
 
 class _AdamW:
+    """Its moments are decaying sums, not means. With decays of 0.9 and 0.99, the scales cancel."""
+
     def __init__(self, parameters: list[Floats]) -> None:
         self._state = [(array, np.zeros_like(array), np.zeros_like(array)) for array in parameters]
         self._steps = 0
@@ -152,8 +156,14 @@ class _AdamW:
         size = rate * (1 - 0.99**self._steps) ** 0.5
         for (parameter, mean, square), gradient in zip(self._state, gradients, strict=True):
             gradient += 1e-12  # keeps a dead unit's moments from turning denormal, and slow
-            mean += 0.1 * (gradient - mean)
-            square += 0.01 * (gradient * gradient - square)
+            mean *= 0.9
+            mean += gradient
+            square *= 0.99
+            square += np.square(gradient, out=gradient)
             if parameter.ndim > 1:
                 parameter *= 1 - rate * _DECAY
-            parameter -= size * mean / (np.sqrt(square) + 1e-8)
+            change = np.sqrt(square, out=gradient)
+            change += 1e-7
+            np.divide(mean, change, out=change)
+            change *= size
+            parameter -= change

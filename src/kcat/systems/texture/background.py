@@ -4,6 +4,7 @@
 no audio, only one short vector for each window.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -49,14 +50,15 @@ class Background:
     kind_shares: Floats
     """A class is of a kind if that has at least this share of the windows nearest to it."""
 
-    def space_for(self, filters: Filters) -> Space:
+    def space_for(self, filters: Filters, bandwidth: float = math.inf) -> Space:
         """One that hears no more than a model does, or its narrow band would be the cue for every
         class. Of those the widest, with the model's encoder if there is such a one."""
         digests = {"", filters.encoder.digest if filters.encoder else ""}
         usable = (
             space
             for space in self.spaces
-            if space.bandwidth <= filters.bandwidth and space.encoder_digest in digests
+            if space.bandwidth <= min(bandwidth, filters.bandwidth)
+            and space.encoder_digest in digests
         )
         return max(usable, key=lambda space: (space.bandwidth, space.encoder_digest))
 

@@ -36,8 +36,7 @@ class NarrowVerifier:
 
     def steps(self, power: Floats) -> Floats:
         """The features of each step, from mel power in the event bands."""
-        heard = power.copy()
-        heard[:, bands.bands_below(bands.usual_front_end(), BANDWIDTHS[-1]) :] = 0
+        heard = bands.cut_off(power, BANDWIDTHS[-1])
         return whole(primed(self.features.stream(), self.features.step), heard)
 
     def score(self, power: Floats, steps: int, column: int, like: Verifier) -> float:

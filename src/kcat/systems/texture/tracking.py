@@ -42,6 +42,8 @@ class _Event:
     """The end of the last window whose score kept the event alive."""
     peak_since: float = -np.inf
     """The best score after that."""
+    checked: int = 0
+    """The end of the last window that was scored."""
     checkpoints: Iterator[int] = field(init=False)
     next_check: int = field(init=False)
 
@@ -101,12 +103,13 @@ class Tracker:
             self._close(label)
         event = self._open.setdefault(label, _Event(start, stop))
         event.stop, event.offset = stop, None
-        while event.next_check * STEP <= min(stop, self.features.stop * STEP):
+        # The detectors look one step ahead, so that step's features are there already.
+        while event.next_check <= min(stop // STEP + 1, self.features.stop):
             until, event.next_check = event.next_check, next(event.checkpoints)
             event = self._check(label, event, until)
         if ended:
-            until = min(-(-stop // STEP) + 1, self.features.stop)
-            event = self._check(label, event, until)
+            if (until := min(-(-stop // STEP) + 1, self.features.stop)) > event.checked:
+                event = self._check(label, event, until)
             event.offset = self._placed(borders.offset_near, label, stop, until)
 
     def _check(self, label: str, event: _Event, until: int) -> _Event:
@@ -120,7 +123,7 @@ class Tracker:
             event.onset = max(onset, self._offsets.get(label, 0))
         start, _ = windows.window_until(first, until)
         score = self._score(column, start, until)
-        score -= self._doubt(label, start * STEP, min(until * STEP, event.stop))
+        score -= self._doubt(label, start * STEP, min(max(start + 1, until - 1) * STEP, event.stop))
         if score >= self._verifier.threshold(column, _LENIENT):
             if event.good_until is None and until - first > _PATIENCE:
                 event = self._cut(label, event, start)
@@ -130,7 +133,7 @@ class Tracker:
             if event.good_until and until - event.good_until > _PATIENCE:
                 peak, event = event.peak_since, self._cut(label, event, event.good_until)
                 event.peak = peak
-        event.peak = max(event.peak, score)
+        event.peak, event.checked = max(event.peak, score), until
         return event
 
     def _score(self, column: int, start: int, until: int) -> float:

@@ -28,6 +28,7 @@ def usual_front_end() -> FrontEnd:
     return catalogue.front_end("texture")
 
 
+@cache
 def bands_below(front_end: FrontEnd, hertz: float) -> int:
     """How many bands end below a frequency."""
     return int((mel.band_edges(front_end, mel.RUMBLE)[2:] <= hertz).sum())
@@ -55,6 +56,12 @@ def limited(log_mel: Floats, front_end: FrontEnd, bandwidth: float) -> Floats:
     count = bands_below(front_end, bandwidth)
     missing = ((0, 0), (0, max(0, EVENT_BANDS - count)))
     return np.pad(log_mel[:, :count], missing, constant_values=log_mel.max() + np.log(mel.TINY))
+
+
+def cut_off(power: Floats, bandwidth: float) -> Floats:
+    """Mel power in the event bands, with nothing above a bandwidth."""
+    kept = np.arange(EVENT_BANDS) < bands_below(usual_front_end(), bandwidth)
+    return power if kept.all() else power * kept
 
 
 def band_map(front_end: FrontEnd, bandwidth: float) -> Floats:

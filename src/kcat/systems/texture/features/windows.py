@@ -10,10 +10,11 @@ from kcat.systems.texture.features.steps import LEVEL_COLUMNS
 
 LONGEST = 25
 """Steps in a window at most: two seconds."""
-_FIRST_CHECKS = 3, 5, 8, 12, 17
+_FIRST_CHECKS = 3, 5, 7, 9, 12, 15, 19
 """Steps after its start at which an event is first looked at, so that a clear one is soon sure."""
 _HOP = 8
 """Steps between the later looks."""
+_LIKELY_AGES = 5, 12
 
 
 def checkpoints(start: int) -> Iterator[int]:
@@ -42,7 +43,7 @@ def likely_windows(power: Floats, step: int, starts: int) -> list[tuple[int, int
     later = range(min(LONGEST, steps), steps + 1, LONGEST // 2)
     windows = [window_until(0, end) for end in later]
     for start in onsets(power, step)[:starts].tolist():
-        windows += [window_until(start, min(start + age, steps)) for age in _FIRST_CHECKS[1::2]]
+        windows += [window_until(start, min(start + age, steps)) for age in _LIKELY_AGES]
     return list(dict.fromkeys(windows))
 
 

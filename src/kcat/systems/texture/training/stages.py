@@ -18,6 +18,7 @@ from kcat.data.examples import Examples, seeded
 from kcat.systems.base import Trained
 from kcat.systems.texture import background
 from kcat.systems.texture.detector import Detector
+from kcat.systems.texture.embedder import Embedder
 from kcat.systems.texture.encoders.pretrained import Pretrained
 from kcat.systems.texture.features import bands, clip, steps
 from kcat.systems.texture.features.filters import Filters
@@ -29,7 +30,7 @@ from kcat.systems.texture.settings import BANDS, BANDWIDTHS, CLIPS, DETECTOR, SH
 from kcat.systems.texture.training import clips
 from kcat.systems.texture.training.detector import steps_of, train_detectors
 from kcat.systems.texture.training.mixtures import Mixer
-from kcat.systems.texture.training.verifier import train_verifier
+from kcat.systems.texture.training.verifier import train_verifiers
 
 log = logging.getLogger(__name__)
 
@@ -76,9 +77,11 @@ def train_texture(
     if filters.for_events:
         filters = _with_scales(filters, examples, seed)
         detectors = train_detectors(examples, filters, seed)
-        verifier, streams = train_verifier(examples, filters, false_alarms, seed)
+        embedders = [Embedder.of(filters)]
         if filters.bandwidth > BANDWIDTHS[-1]:
-            narrow = _narrow_verifier(examples, filters, false_alarms, seed)
+            embedders.append(Embedder.of(filters, BANDWIDTHS[-1]))
+        (verifier, *narrower), streams = train_verifiers(examples, embedders, false_alarms, seed)
+        narrow = NarrowVerifier(embedders[1].space.features, narrower[0]) if narrower else None
     heads, held_out = clips.train_clips(examples, filters, seed)
     model = TextureModel(
         "pretrained" if filters.encoder else "texture",
@@ -128,16 +131,6 @@ def require_texture(front_end: FrontEnd) -> None:
     for name, needed in ("bands", BANDS), ("shift", SHIFT):
         if (given := getattr(front_end, name)) != needed:
             raise KcatError(f"the texture system needs {option(name, needed)}, not {given}")
-
-
-def _narrow_verifier(
-    examples: Examples, wide: Filters, false_alarms: float, seed: int
-) -> NarrowVerifier:
-    band_map = bands.band_map(wide.front_end, BANDWIDTHS[-1])
-    filters = Filters(wide.front_end, (), (), band_map, bandwidth=BANDWIDTHS[-1])
-    features = background.built_in().space_for(filters).features
-    filters = replace(filters, for_events=(features,))
-    return NarrowVerifier(features, train_verifier(examples, filters, false_alarms, seed)[0])
 
 
 def _with_scales(filters: Filters, examples: Examples, seed: int) -> Filters:

@@ -3,28 +3,30 @@
 Every score that a threshold or a forecast rests on is that of a window whose source was left out.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from kcat import jobs
 from kcat.core.arrays import Bools, Floats, Ints
-from kcat.core.corpus import OTHERS
 from kcat.data.examples import Examples, seeded
 from kcat.learn.ridge import Ridge, RidgeFit
 from kcat.systems.base import StreamForecast
 from kcat.systems.texture import background
-from kcat.systems.texture.background import QUANTUM, Background
-from kcat.systems.texture.features.filters import Filters
+from kcat.systems.texture.background import QUANTUM, Background, Space
+from kcat.systems.texture.embedder import Embedder
 from kcat.systems.texture.settings import VERIFIER
 from kcat.systems.texture.training import thresholds
 from kcat.systems.texture.training.detector import gaps_of
-from kcat.systems.texture.training.windows import windows_of_examples
+from kcat.systems.texture.training.windows import Windows, windows_of_examples
 from kcat.systems.texture.verifier import Verifier
 
 _NEIGHBOURS, _PROBES = 10, 200
 """A class's kind is judged by the nearest windows of the background to each of so many of its."""
+_RESCORED = 5_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,49 +61,52 @@ class _Outcome(NamedTuple):
         return float((self.events >= threshold).mean()) if len(self.events) else None
 
 
-def train_verifier(
-    examples: Examples, filters: Filters, false_alarms: float, seed: int
-) -> tuple[Verifier, dict[str, StreamForecast]]:
-    world = background.built_in()
-    classes = tuple(label for label in examples.dictionary.classes if label != OTHERS)
-    rows = _gather(examples, filters, world, classes, seed)
+def train_verifiers(
+    examples: Examples, embedders: Sequence[Embedder], false_alarms: float, seed: int
+) -> tuple[list[Verifier], dict[str, StreamForecast]]:
+    """One in the space of each embedder, and what to expect of the first."""
+    world, classes = background.built_in(), examples.dictionary.sounds
+    windows = jobs.once(lambda: windows_of_examples(examples, embedders, seed))
+    rows = [_gather(examples, windows, at, embed.space) for at, embed in enumerate(embedders)]
     blocks = np.array_split(np.arange(len(classes)), -(-len(classes) // VERIFIER.classes))
-    fitted = jobs.run(
-        lambda columns: _learn(rows, columns, world, seeded(seed, f"verifier of {columns[0]}")),
-        blocks,
-        "Learning what the sounds are not",
-    )
-    outcomes = [_stricter(outcome) for _, of_block in fitted for outcome in of_block]
-    above = [(o.events - o.threshold, o.excerpts - o.threshold) for o in outcomes]
-    verifier = Verifier(
-        classes,
-        world.space_for(filters).embedding,
-        tuple(ridge for ridge, _ in fitted),
-        np.array([outcome.threshold for outcome in outcomes]),
-        np.array([outcome.spread for outcome in outcomes]),
-        false_alarms,
-        *thresholds.calibration(above, _hours(world)),
-        thresholds.clip_false_alarms(len(classes)),
-        gaps_of(examples),
-    )
-    return verifier, {
-        label: _forecast(outcome, verifier.threshold(column, false_alarms), false_alarms, world)
-        for column, (label, outcome) in enumerate(zip(classes, outcomes, strict=True))
-    }
+
+    def learn(job: tuple[_Rows, Ints]) -> tuple[Ridge, list[_Outcome]]:
+        return _learn(*job, world, seeded(seed, f"verifier of {job[1][0]}"))
+
+    fitted = jobs.run(learn, list(product(rows, blocks)), "Learning what the sounds are not")
+    verifiers, forecasts, gaps = [], dict[str, StreamForecast](), gaps_of(examples)
+    for at, embed in enumerate(embedders):
+        ridges, of_blocks = zip(*fitted[at * len(blocks) :][: len(blocks)], strict=True)
+        outcomes = [_stricter(outcome) for of_block in of_blocks for outcome in of_block]
+        above = [(o.events - o.threshold, o.excerpts - o.threshold) for o in outcomes]
+        verifier = Verifier(
+            classes,
+            embed.space.embedding,
+            ridges,
+            np.array([outcome.threshold for outcome in outcomes]),
+            np.array([outcome.spread for outcome in outcomes]),
+            false_alarms,
+            *thresholds.calibration(above, _hours(world)),
+            thresholds.clip_false_alarms(len(classes)),
+            gaps,
+        )
+        verifiers.append(verifier)
+        forecasts = forecasts or {
+            label: _forecast(outcome, verifier.threshold(column, false_alarms), false_alarms, world)
+            for column, (label, outcome) in enumerate(zip(classes, outcomes, strict=True))
+        }
+    return verifiers, forecasts
 
 
-def _gather(
-    examples: Examples, filters: Filters, world: Background, classes: tuple[str, ...], seed: int
-) -> _Rows:
-    space = world.space_for(filters)
-    windows = jobs.once(lambda: windows_of_examples(examples, filters, space, seed))
-    column = {label: at for at, label in enumerate(classes)}
+def _gather(examples: Examples, windows: Windows, embedder: int, space: Space) -> _Rows:
+    world = background.built_in()
+    column = {label: at for at, label in enumerate(examples.dictionary.sounds)}
     # Each table ends in the value for the index -1.
     columns = np.array([*(column.get(item.variant, -1) for item in examples.items), -1])
     groups = np.unique([*(item.group for item in examples.items), ""], return_inverse=True)[1]
     excerpts = world.excerpts.astype(int)
     return _Rows(
-        np.concatenate([windows.vectors, space.vectors]),
+        np.concatenate([windows.vectors[:, embedder], space.vectors]),
         np.concatenate([columns[windows.present], np.full((len(excerpts), 2), -1)]),
         np.concatenate([-1 - groups[windows.examples], world.sources[excerpts]]),
         np.concatenate([windows.events, excerpts]),
@@ -143,11 +148,14 @@ def _fit(
     drawn, rest = np.split(negatives, [VERIFIER.negatives // 2])
     first = fit(np.concatenate([positives[::2], drawn])).ridge.score(rows.vectors[rest])
     ranks = np.argsort(np.argsort(-first, axis=0), axis=0).min(axis=1)
-    hardest = rest[np.argsort(ranks, kind="stable")[: len(drawn)]]
-    chosen = np.concatenate([positives, drawn, hardest])
+    by_rank = rest[np.argsort(ranks, kind="stable")]
+    chosen = np.concatenate([positives, drawn, by_rank[: len(drawn)]])
     final = fit(chosen)
 
-    scored = np.flatnonzero(rows.built_in | np.isin(rows.present[:, 0], columns))
+    # Windows of the background that the first fit puts far from every class keep a score of 0.
+    near = rows.built_in.copy()
+    near[by_rank[_RESCORED:]] = False
+    scored = np.flatnonzero(near | np.isin(rows.present[:, 0], columns))
     scores = np.zeros(targets.shape, np.float32)
     scores[scored] = final.held_out(rows.vectors[scored], rows.groups[scored], rows.groups[chosen])
     outcomes = []

@@ -1,5 +1,6 @@
 """The user's sounds as the verifier will meet them: embedded windows of events in a stream."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,12 +9,10 @@ import numpy as np
 from kcat import jobs
 from kcat.core.arrays import Floats, Ints
 from kcat.core.corpus import OTHERS
-from kcat.core.stream import whole
 from kcat.data.examples import Examples, FrameRange, seeded
-from kcat.systems.texture.background import Space, quantised
+from kcat.systems.texture.background import quantised
+from kcat.systems.texture.embedder import Embedder
 from kcat.systems.texture.features import windows
-from kcat.systems.texture.features.filters import Filters
-from kcat.systems.texture.features.steps import primed
 from kcat.systems.texture.settings import MIXTURES, STEP, VERIFIER
 from kcat.systems.texture.training import tones
 from kcat.systems.texture.training.mixtures import Mixer, Mixture
@@ -50,6 +49,7 @@ class Windows(NamedTuple):
     """Each array has a row for each window."""
 
     vectors: Ints
+    """Shape (windows, embedders, dimensions)."""
     events: Ints
     """A number for the event of which it is a window, if that is one to test on; or -1."""
     examples: Ints
@@ -58,9 +58,9 @@ class Windows(NamedTuple):
     """The examples that sound in it, shape (windows, 2), with -1 for none."""
 
 
-def windows_of_examples(examples: Examples, filters: Filters, space: Space, seed: int) -> Windows:
+def windows_of_examples(examples: Examples, embedders: Sequence[Embedder], seed: int) -> Windows:
     """Windows of mixtures of the examples, and of their recorded background as it is."""
-    classes = len(set(examples.dictionary.classes) - {OTHERS})
+    filters, classes = embedders[0].filters, len(examples.dictionary.sounds)
     count = -(-int(np.clip(VERIFIER.mixtures * classes, *VERIFIER.mixture_range)) // _JOBS)
     passages = _passages(examples, seeded(seed, "passages"))
     pitches = tones.pitches_of(examples, filters)
@@ -72,7 +72,7 @@ def windows_of_examples(examples: Examples, filters: Filters, space: Space, seed
         for _ in range(count):
             mixture = mixer.draw()
             spans = _labelled(mixture, rng, tested=plain)
-            found.append(_embedded(mixture.power, spans, filters, space))
+            found.append(_embedded(mixture.power, spans, embedders))
         for label in pitches:
             own = examples.only(examples.by_variant[label])
             mixer = Mixer(own, filters, STEP, rng, replace(_SETTINGS, recorded=0, shift=0))
@@ -80,12 +80,12 @@ def windows_of_examples(examples: Examples, filters: Filters, space: Space, seed
                 mixture = mixer.draw(transpose=interval)
                 spans = _labelled(mixture, rng, tested=False)
                 spans[:, 2:] = -1
-                found.append(_embedded(mixture.power, spans, filters, space))
+                found.append(_embedded(mixture.power, spans, embedders))
         for example, frames in passages[job::_JOBS]:
             power = filters.event_power(examples.read(frames))
             likely = windows.likely_windows(power, STEP, starts=len(power) // 200 + 1)
             spans = np.array([(*span, -1, example, -1, -1) for span in likely])
-            found.append(_embedded(power, spans, filters, space))
+            found.append(_embedded(power, spans, embedders))
         return _joined(found)
 
     return _joined(jobs.run(describe, range(_JOBS), "Placing the examples in streams"))
@@ -135,15 +135,8 @@ def _labelled(mixture: Mixture, rng: np.random.Generator, *, tested: bool) -> In
     return np.array(rows, int).reshape(-1, 6)
 
 
-def _embedded(power: Floats, spans: Ints, filters: Filters, space: Space) -> Windows:
-    scale = filters.for_events[0]
-    encoded = space.features.reduction is not None
-    stream = filters.step_stream(scale, MIXTURES.steps) if encoded else scale.stream()
-    rows = whole(primed(stream, STEP), power)
-    pooled = np.array(
-        [windows.pooled(rows[start:stop]) for start, stop in spans[:, :2]], np.float32
-    )
-    vectors = quantised(space.embedding(pooled.reshape(len(spans), len(space.embedding.mean))))
+def _embedded(power: Floats, spans: Ints, embedders: Sequence[Embedder]) -> Windows:
+    vectors = np.stack([quantised(embed(power, spans)) for embed in embedders], axis=1)
     return Windows(vectors, spans[:, 2], spans[:, 3], spans[:, 4:])
 
 
