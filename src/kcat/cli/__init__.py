@@ -13,7 +13,7 @@ from kcat import __version__
 _COMMANDS = {
     "Train and recognise": ["train", "decode", "listen", "info"],
     "Evaluate": ["score", "sigtest", "compare", "crossval"],
-    "See the results": ["plot", "report"],
+    "See the results": ["review", "plot", "report"],
     "Prepare data": ["make-db", "convert", "segment", "find-variants", "mix", "synth", "fetch"],
     "Train stage by stage": [
         "extract-feats",
