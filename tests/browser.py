@@ -6,9 +6,11 @@ import subprocess
 from contextlib import contextmanager
 from http.client import HTTPConnection
 
+ENTER, ESCAPE, LEFT, RIGHT = "\ue007", "\ue00c", "\ue012", "\ue014"
+
 _ELEMENT = "element-6066-11e4-a52e-4f735466cecf"
 _FLAGS = ["--headless", "--no-sandbox", "--disable-dev-shm-usage", "--mute-audio"]
-_OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server"]
+_OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
 
 
 class Browser:
@@ -27,8 +29,13 @@ class Browser:
         assert response.status == 200, value["message"]
         return value
 
-    def open(self, path):
-        self.send("/url", {"url": path.as_uri()})
+    def open(self, address):
+        self.send("/url", {"url": address})
+
+    def resize(self, width, height):
+        """Sets the viewport, which may be narrower than a window can be."""
+        size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self.send("/goog/cdp/execute", {"cmd": "Emulation.setDeviceMetricsOverride", "params": size})
 
     def value(self, expression):
         return self.send("/execute/sync", {"script": f"return {expression}", "args": []})
@@ -44,8 +51,25 @@ class Browser:
 
     def click(self, selector):
         """A real click, in the middle of the element."""
-        element = self.send("/element", {"using": "css selector", "value": selector})[_ELEMENT]
-        self.send(f"/element/{element}/click", {})
+        self.send(f"/element/{self._find(selector)[_ELEMENT]}/click", {})
+
+    def press(self, keys):
+        """Real keys, one after another, to whatever has the focus."""
+        steps = [{"type": kind, "value": key} for key in keys for kind in ("keyDown", "keyUp")]
+        self.send("/actions", {"actions": [{"type": "key", "id": "keys", "actions": steps}]})
+
+    def drag(self, selector, pixels):
+        """With the mouse, from the middle of the element to the right."""
+        steps = [
+            {"type": "pointerMove", "origin": self._find(selector), "x": 0, "y": 0},
+            {"type": "pointerDown", "button": 0},
+            {"type": "pointerMove", "origin": "pointer", "x": pixels, "y": 0},
+            {"type": "pointerUp", "button": 0},
+        ]
+        self.send("/actions", {"actions": [{"type": "pointer", "id": "mouse", "actions": steps}]})
+
+    def _find(self, selector):
+        return self.send("/element", {"using": "css selector", "value": selector})
 
     def complaints(self):
         """What the console has shown since the last call: errors, and anything that was blocked."""

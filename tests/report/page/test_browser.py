@@ -1,20 +1,14 @@
-from shutil import which
-
 import pytest
-from browser import chromium
-
-pytestmark = pytest.mark.skipif(not which("chromedriver"), reason="no chromedriver")
 
 AUDIO = "document.querySelector('audio')"
 
 
 @pytest.fixture(scope="module")
-def opened(kcat, experiment, tmp_path_factory):
+def opened(browser, kcat, experiment, tmp_path_factory):
     path = tmp_path_factory.mktemp("page") / "page.html"
     kcat("report", *experiment, "-o", path)
-    with chromium() as browser:
-        browser.open(path)
-        yield browser
+    browser.open(path.as_uri())
+    return browser
 
 
 @pytest.fixture

@@ -1,18 +1,11 @@
 """Putting the page together, within its size."""
 
-import html
-import json
 import logging
-from base64 import b64encode
 from collections.abc import Sequence
-from hashlib import sha256
-from importlib.resources import files
-from string import Template
 from typing import Any
 
-from kcat import __version__
 from kcat.core.errors import KcatError
-from kcat.io.opus import MEDIA_TYPE
+from kcat.report.page.bundle import bundle
 from kcat.report.page.clips import confusions
 from kcat.report.page.experiment import Experiment
 from kcat.report.page.recordings import timelines
@@ -28,7 +21,7 @@ LARGEST = 25_000_000
 """Bytes."""
 _NOTES = 10_000
 """Bytes kept back for saying which sounds were left out."""
-_SCRIPTS = "elements", "player", "tables", "clips", "timeline", "main"
+_SCRIPTS = "tables", "clips", "timeline", "main"
 
 
 def page(
@@ -42,7 +35,6 @@ def page(
     content = {
         "experiments": [section for section, _ in sections],
         "suspects": doubted,
-        "mediaType": MEDIA_TYPE,
         "leftOut": left_out,
     }
     room = LARGEST - _NOTES - len(_html(title, note, content).encode())
@@ -65,25 +57,5 @@ def _section(experiment: Experiment, playlist: Playlist) -> tuple[dict[str, Any]
 
 
 def _html(title: str, note: str, content: dict[str, Any]) -> str:
-    style = _asset("page.css")
-    script = "\n".join(['"use strict";', *(_asset(f"{name}.js") for name in _SCRIPTS)])
-    data = json.dumps(content, separators=(",", ":"), allow_nan=False)
-    return Template(_asset("page.html")).substitute(
-        title=html.escape(visible(title)),
-        note=html.escape("\n".join(map(visible, note.splitlines()))),
-        version=__version__,
-        style=style,
-        style_hash=_hash(style),
-        script=script,
-        script_hash=_hash(script),
-        data=data.replace("<", r"\u003c"),  # so that no name can close the element
-    )
-
-
-def _asset(name: str) -> str:
-    return files(__package__).joinpath("assets", name).read_text("utf-8")
-
-
-def _hash(source: str) -> str:
-    """How the page's security policy names the one script and style sheet that it allows."""
-    return f"sha256-{b64encode(sha256(source.encode()).digest()).decode()}"
+    lines = "\n".join(map(visible, note.splitlines()))
+    return bundle(__package__, _SCRIPTS).html(content, title=visible(title), note=lines)

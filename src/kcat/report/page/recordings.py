@@ -1,19 +1,16 @@
 """The timelines: each recording's spectrogram, its events, and what each system heard."""
 
-from base64 import b64encode
 from collections.abc import Mapping, Sequence
-from io import BytesIO
 from pathlib import Path
 from typing import Any
-
-from matplotlib.image import imsave
 
 from kcat.core import progress
 from kcat.core.corpus import Recording
 from kcat.core.errors import BadAudio
+from kcat.report.page.picture import picture_of
 from kcat.report.page.sounds import Playlist
 from kcat.report.plots.lanes import marks_of
-from kcat.report.plots.spectrogram import COLOURS, hertz_ticks, spectrogram
+from kcat.report.plots.spectrogram import spectrogram
 from kcat.report.results import EventResult
 
 _RECORDINGS, _EVENTS, _COLUMNS = 1_000, 80_000, 120_000
@@ -63,11 +60,7 @@ def _picture(path: Path, density: float, sounds: Playlist) -> dict[str, Any] | N
     if (duration := sounds.duration(path)) is None:
         return None
     try:
-        brightness, hertz = spectrogram(
-            path, 0, duration, min(int(density * duration) + 1, _WIDEST)
-        )
+        return picture_of(spectrogram(path, 0, duration, min(int(density * duration) + 1, _WIDEST)))
     except BadAudio as error:
         sounds.reject(path, error)
         return None
-    imsave(file := BytesIO(), brightness, 0, 1, COLOURS, "jpeg", "lower")
-    return {"data": b64encode(file.getvalue()).decode(), "ticks": hertz_ticks(hertz)}

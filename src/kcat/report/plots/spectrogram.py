@@ -29,12 +29,19 @@ class Spectrogram(NamedTuple):
 def spectrogram(path: Path, start: float, end: float, columns: int) -> Spectrogram:
     """The mel spectrogram between two times. A column shows its loudest frame, so a click stays."""
     rate = int(np.clip(probe(path).rate, 8_000, 96_000))
-    shift = float(np.clip((end - start) / columns, 0.002, 0.015))
-    front_end = FrontEnd("logmel", rate, frame=0.03, shift=shift, bands=80, window="hann")
     first = int(start * rate)
     count = max(1, round((end - start) * rate))
-    frames = -(-count // front_end.hop)
     audio = between(read_blocks(path, rate=rate), first, first + count)
+    return spectrogram_of(audio, rate, count, columns)
+
+
+def spectrogram_of(
+    audio: Iterable[Floats], rate: int, count: int, columns: int, bands: int = 80
+) -> Spectrogram:
+    """The same of `count` samples in blocks, at a rate of 8 kHz or more."""
+    shift = float(np.clip(count / rate / columns, 0.002, 0.015))
+    front_end = FrontEnd("logmel", rate, frame=0.03, shift=shift, bands=bands, window="hann")
+    frames = -(-count // front_end.hop)
     blocks = through(catalogue.stream(front_end), audio)
     levels = DECIBELS * pooled(blocks, frames, min(columns, frames), np.maximum).T
     quiet, loud = np.percentile(levels, [5, 99.9])
@@ -75,6 +82,6 @@ def hertz_ticks(centres: Floats) -> dict[str, float]:
     heights = (np.arange(len(centres)) + 0.5) / len(centres)
     return {
         f"{hertz / 1000:g} kHz": float(np.interp(hertz, centres, heights))
-        for hertz in (500, 1000, 2000, 4000, 8000, 16_000, 32_000)
+        for hertz in (500, 1000, 2000, 4000, 8000, 16_000, 32_000, 64_000, 128_000)
         if centres[0] <= hertz <= centres[-1]
     }

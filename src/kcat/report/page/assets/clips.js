@@ -1,5 +1,36 @@
 // Clips to listen to: those behind each cell of a confusion matrix, and those with doubtful labels.
 
+/** A button that plays a clip, and fills as it does. `next` is called if it plays to its end. */
+function clipButton(clip, next = () => {}) {
+  const sound = content.sounds[clip.sound];
+  const length = sound?.seconds ?? 0;
+  const times = clip.times && ` ${clip.times.map((time) => clock(time, 2)).join(" – ")}`;
+  const button = el(
+    "button.clip",
+    {
+      title: length ? clip.name : `${clip.name}: its sound is not in this page`,
+      disabled: !length,
+      ariaPressed: "false",
+      onclick() {
+        if (button.ariaPressed === "true") return player.stop();
+        button.ariaPressed = "true";
+        player.play(sound, 0, {
+          onTime: (time) => button.style.setProperty("--played", time / length),
+          onStop(ended) {
+            button.ariaPressed = "false";
+            button.style.removeProperty("--played");
+            if (ended) next();
+          },
+        });
+      },
+    },
+    el("span.icon"),
+    el("span.name", {}, clip.name.split("/").slice(-2).join("/")),
+    times && el("small", {}, times),
+  );
+  return button;
+}
+
 function confusionPart({ systems, matrices, clips }) {
   const holder = el("div.scroll");
   const panel = el("aside", { ariaLive: "polite" });

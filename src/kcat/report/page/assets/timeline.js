@@ -1,7 +1,6 @@
 // A recording's spectrogram over a lane for each class. Places are shares of the strip's width,
 // so zooming only widens the strip, and the browser does the scrolling.
 
-const TICKS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1800];
 const WIDEST = 400_000; // pixels of a strip
 const CLOSEST = 2_000; // pixels for a second
 
@@ -36,20 +35,14 @@ function timelinePart({ systems, recordings }) {
 }
 
 function timeline({ name, duration, picture, sound, tracks }) {
-  const audible = player.seconds(sound);
+  const audible = content.sounds[sound]?.seconds ?? 0;
   let [position, zoom, playing] = [0, 1, false];
 
   const [ruler, lanes, names, legend] = ["div.ruler", "div.lanes", "div", "span.legend"].map(
     (own) => el(own),
   );
   const playhead = el("div.playhead");
-  const image =
-    picture &&
-    el("img", {
-      src: `data:image/jpeg;base64,${picture.data}`,
-      alt: "Spectrogram",
-      draggable: false,
-    });
+  const image = picture && spectrogramImage(picture);
   const silent =
     audible < duration - 0.01 &&
     el(
@@ -63,10 +56,7 @@ function timeline({ name, duration, picture, sound, tracks }) {
     { tabIndex: 0, role: "group", ariaLabel: `Timeline of ${name}`, onkeydown: key },
     strip,
   );
-  const hertz = Object.entries(picture?.ticks ?? {}).map(([text, height]) =>
-    el("span", { vars: { height } }, text),
-  );
-  const gutter = el("div.gutter", {}, picture && el("div.hertz", {}, hertz), names);
+  const gutter = el("div.gutter", {}, picture && el("div.hertz", {}, hertzTicks(picture)), names);
 
   const time = el("span.time");
   const toggle = el(
@@ -115,16 +105,6 @@ function timeline({ name, duration, picture, sound, tracks }) {
     legend.replaceChildren(...keys.map(([kind, text]) => el(`span.key.${kind}`, {}, text)));
   }
 
-  function drawRuler() {
-    const least = (90 * duration) / Math.max(strip.offsetWidth, 90);
-    const step = TICKS.find((tick) => tick >= least) ?? 3600 * Math.ceil(least / 3600);
-    const digits = step < 0.1 ? 2 : step < 1 ? 1 : 0;
-    const ticks = Array.from({ length: Math.ceil(duration / step) }, (_, at) =>
-      el("span", { vars: { from: (at * step) / duration } }, clock(at * step, digits)),
-    );
-    ruler.replaceChildren(...ticks);
-  }
-
   /** Keeps in place what lies `anchor` pixels into the view: by default the playhead, if in sight. */
   function zoomBy(factor, anchor) {
     const head = playhead.offsetLeft - view.scrollLeft;
@@ -154,7 +134,8 @@ function timeline({ name, duration, picture, sound, tracks }) {
     moveTo(seconds);
     if (seconds >= audible) return;
     setPlaying(true);
-    player.play(sound, seconds, { onTime: moveTo, onStop: () => setPlaying(false) });
+    const callbacks = { onTime: moveTo, onStop: () => setPlaying(false) };
+    player.play(content.sounds[sound], seconds, callbacks);
   }
 
   function playOrPause() {
@@ -195,7 +176,7 @@ function timeline({ name, duration, picture, sound, tracks }) {
   }
 
   view.addEventListener("wheel", wheel, { passive: false });
-  new ResizeObserver(drawRuler).observe(strip);
+  new ResizeObserver(() => drawRuler(ruler, 0, duration)).observe(strip);
   moveTo(0);
   return { node, compare };
 }
