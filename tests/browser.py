@@ -35,7 +35,9 @@ class Browser:
     def resize(self, width, height):
         """Sets the viewport, which may be narrower than a window can be."""
         size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
-        self.send("/goog/cdp/execute", {"cmd": "Emulation.setDeviceMetricsOverride", "params": size})
+        self.send(
+            "/goog/cdp/execute", {"cmd": "Emulation.setDeviceMetricsOverride", "params": size}
+        )
 
     def value(self, expression):
         return self.send("/execute/sync", {"script": f"return {expression}", "args": []})
