@@ -11,7 +11,7 @@ from typer.models import CommandInfo
 from kcat import __version__
 
 _COMMANDS = {
-    "Train and recognise": ["train", "decode", "listen", "info"],
+    "Train and recognise": ["record", "train", "decode", "listen", "info"],
     "Evaluate": ["score", "sigtest", "compare", "crossval"],
     "See the results": ["plot", "report"],
     "Prepare data": ["make-db", "convert", "segment", "find-variants", "mix", "synth", "fetch"],
