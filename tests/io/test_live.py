@@ -1,3 +1,5 @@
+"""Audio on standard input."""
+
 import io
 import os
 import shutil
@@ -6,22 +8,28 @@ import struct
 import subprocess
 import sys
 import threading
+import time
+from datetime import datetime, timedelta
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import soundfile
+import virtual_card
 
 from kcat.core.errors import KcatError
 from kcat.io import live, wav
+from kcat.io.audio import read_audio
+from kcat.io.live import health, pace, reader
+from kcat.io.live import pipe as pipe_module
 
 SAMPLES = np.random.default_rng(0).integers(-9000, 9000, 4000, dtype="<i2")
 SOUND = SAMPLES / 32768
 
 
-def encoded(samples=SOUND, kind="WAV", subtype="PCM_16"):
+def encoded(samples=SOUND, kind="WAV", subtype="PCM_16", endian=None):
     file = io.BytesIO()
-    soundfile.write(file, samples, 8000, format=kind, subtype=subtype)
+    soundfile.write(file, samples, 8000, format=kind, subtype=subtype, endian=endian)
     return file.getvalue()
 
 
@@ -30,16 +38,18 @@ def header(size):
 
 
 class Trickle(io.BytesIO):
-    def read1(self, size):
-        return super().read1(min(size, 7))
+    def read(self, size):
+        return super().read(min(size, 7))
 
 
 @pytest.fixture
 def hear(monkeypatch):
-    def hear(file, rate=None, channel=None):
+    monkeypatch.setattr(pipe_module, "HEARTBEAT", 0.01)
+
+    def hear(file, rate=None, channel=None, **raw):
         file = Trickle(file) if isinstance(file, bytes) else file
         monkeypatch.setattr(sys, "stdin", SimpleNamespace(buffer=file))
-        return live.standard_input(rate, channel)
+        return live.standard_input(rate, channel, **raw)
 
     return hear
 
@@ -75,6 +85,8 @@ def test_a_stream_may_outlast_its_placeholder(size):
         "sox -V1 -t raw -r 8000 -e signed -b 16 -c 1 - -t wav -b 24 -c 3 -",
         "ffmpeg -v error -f s16le -ar 8000 -i - -f wav -",
         "ffmpeg -v error -f s16le -ar 8000 -i - -c:a pcm_f32le -rf64 always -f wav -",
+        "ffmpeg -v error -f s16le -ar 8000 -i - -f au -",
+        "sox -V1 -t raw -r 8000 -e signed -b 16 -c 1 - -t au -L -",
     ],
 )
 def test_real_programs(hear, command, pipe, warnings):
@@ -92,6 +104,77 @@ def test_raw_samples(hear):
     source = hear(SAMPLES.tobytes() + b"\1", 16_000)
     assert source.rate == 16_000
     np.testing.assert_array_equal(everything(source), SOUND)
+
+
+@pytest.mark.parametrize("endian", ["LITTLE", "BIG"])
+@pytest.mark.parametrize("subtype", ["PCM_S8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE"])
+def test_au_and_raw_equal_libsndfile(hear, subtype, endian, warnings):
+    data = encoded(SOUND[:400].reshape(-1, 2), "AU", subtype, endian)
+    expected = soundfile.read(io.BytesIO(data), dtype="float32")[0][:, 1]
+    np.testing.assert_array_equal(everything(hear(data, channel=1)), expected)
+    name = {"FLOAT": "f32", "DOUBLE": "f64"}.get(subtype, "s" + subtype[4:])
+    name = "s8" if subtype == "PCM_S8" else f"{name}{endian[0]}e"
+    source = hear(data[24:], 8000, 1, channels=2, encoding=name)
+    np.testing.assert_array_equal(everything(source), expected)
+    assert not warnings
+
+
+@pytest.mark.parametrize(
+    "kind, encoding",
+    [
+        *(("wav", name) for name in ("S16_LE", "S24_LE", "S24_3LE", "FLOAT_LE")),
+        *(("raw", name) for name in ("U8", "S24_LE", "S24_BE", "S24_3LE", "S32_LE")),
+        *(("au", name) for name in ("U8", "S16_BE")),
+    ],
+)
+def test_arecord(hear, tmp_path, kind, encoding, warnings):
+    virtual_card.require("arecord")
+    command = ["arecord", "-q", "-t", kind, "-f", encoding, "-r", "8000"]
+    environment = virtual_card.for_arecord(SOUND, tmp_path)
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as program:
+        data = program.stdout.read(40_000)
+    source = hear(io.BytesIO(data), 8000, encoding=encoding if kind == "raw" else None)
+    step = 1 / 128 if encoding == "U8" else 0
+    np.testing.assert_allclose(everything(source)[: len(SOUND)], SOUND, atol=step)
+    assert not warnings
+
+
+@pytest.mark.parametrize("shift, mask", [(8, -1), (8, 0xFFFFFF), (16, -1)])
+def test_24_bits_at_either_end_of_32(hear, tmp_path, shift, mask):
+    words = SAMPLES.astype("<i4") << shift & mask
+    data = header(words.nbytes)
+    data = data[:32] + struct.pack("<HH", 4, 24) + data[36:] + words.tobytes()
+    np.testing.assert_array_equal(everything(hear(io.BytesIO(data))), SOUND)
+    (tmp_path / "a.wav").write_bytes(data)
+    np.testing.assert_array_equal(read_audio(tmp_path / "a.wav", rate=8000), SOUND)
+
+
+def test_a_wav_that_ends_at_its_recorders_limit_is_an_error(hear, monkeypatch):
+    monkeypatch.setattr(wav, "_PLACEHOLDERS", [4000])
+    blocks = []
+    with pytest.raises(KcatError, match=r"recorder stopped.*arecord -t au -f cdr"):
+        blocks.extend(hear(header(4000) + SAMPLES[:2000].tobytes()).blocks())
+    np.testing.assert_array_equal(np.concatenate(blocks), SOUND[:2000])
+    for length in 1999, 2001:
+        assert len(everything(hear(header(4000) + SAMPLES[:length].tobytes()))) == length
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("subtype, huge", [("FLOAT", 1e30), ("DOUBLE", 1e300)])
+def test_nan_and_infinity_count_as_silence(hear, warnings, subtype, huge):
+    bad, good = SOUND.copy(), SOUND.copy()
+    bad[[5, 900, 901, 3000]], good[[5, 900, 901, 3000]] = [np.nan, np.inf, -np.inf, huge], 0
+    np.testing.assert_array_equal(everything(hear(encoded(bad, subtype=subtype))), good)
+    assert len(warnings) == 1 and "NaN" in warnings[0]
+
+
+def test_options_for_raw_input_are_checked(hear, warnings):
+    everything(hear(encoded(), 16_000, channels=2))
+    assert "says 8000 Hz" in warnings[0] and "--raw-channels" in warnings[1]
+    with pytest.raises(KcatError, match="did you mean 's16le'"):
+        hear(bytes(100), 8000, encoding="s16l")
+    with pytest.raises(KcatError, match="number of channels"):
+        hear(bytes(100), 8000, channels=10**6)
 
 
 def test_a_true_length_is_honoured_and_a_wrong_one_reported(hear, warnings):
@@ -115,9 +198,12 @@ def test_audio_past_the_stated_length_is_heard(hear, warnings):
         (header(0)[:30], None, "header is truncated"),
         (SAMPLES.tobytes(), None, "give --rate"),
         (SAMPLES.tobytes(), 10**7, "limit"),
-        (encoded(kind="FLAC"), 8000, "neither WAV nor raw"),
+        (encoded(kind="FLAC"), 8000, "not WAV, AU or raw"),
         (encoded(subtype="ULAW"), None, "compressed"),
-        (encoded(SOUND * np.nan, subtype="FLOAT"), None, "NaN"),
+        (encoded(kind="AU", subtype="ULAW"), None, "compressed"),
+        (encoded(kind="AU")[:20], None, "header is truncated"),
+        (struct.pack(">4s5I", b".snd", 24, 0, 3, 8000, 0), None, "0 channels"),
+        (struct.pack(">4s5I", b".snd", 2**31, 0, 3, 8000, 1), None, "damaged"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -135,17 +221,56 @@ def test_blocks_come_at_once_and_a_signal_ends_an_idle_pipe(hear, pipe):
     pipe[1].write(header(0) + bytes(161))
     source = hear(pipe[0])
     blocks = source.blocks()
-    assert len(next(blocks)) == 80
+    assert len(next(filter(len, blocks))) == 80
     previous = signal.signal(signal.SIGINT, lambda *_: source.stop())
     try:
         threading.Timer(0.05, signal.raise_signal, [signal.SIGINT]).start()
-        assert list(blocks) == []
+        assert not any(map(len, blocks))
     finally:
         signal.signal(signal.SIGINT, previous)
 
 
+def test_a_stall_is_reported_once_and_moves_the_clock(hear, pipe, monkeypatch, warnings):
+    monkeypatch.setattr(health, "STALL", 0.05)
+    pipe[1].write(header(0) + bytes(161))  # and half a sample
+    source = hear(pipe[0])
+    blocks = source.blocks()
+    assert [len(next(blocks)) for _ in range(20)] == [80] + [0] * 19
+    assert source.health == "stalled" and len(warnings) == 1
+    before = datetime.now().astimezone()
+    pipe[1].write(bytes(159))
+    assert len(next(filter(len, blocks))) == 80 and source.health == "ok"
+    slack = timedelta(seconds=0.002)
+    assert before - slack <= source.time_at(0.02) <= datetime.now().astimezone() + slack
+    assert source.time_at(0) < before - timedelta(seconds=0.15)
+
+
+def test_minutes_of_digital_silence_are_reported_once(hear, warnings):
+    source = hear(io.BytesIO(bytes(2000 * 400) + SAMPLES.tobytes()), 1000)
+    time.sleep(0.05)
+    states = [source.health for block in source.blocks() if len(block)]
+    assert states == ["ok"] + ["silent"] * 5 + ["ok"]
+    assert len(warnings) == 1 and "digital silence" in warnings[0]
+    assert source.time_at(400) - source.time_at(0) == timedelta(seconds=400)
+
+
+def test_reading_ahead_is_bounded_and_a_stop_keeps_it(hear):
+    file = io.BytesIO(bytes(8 * reader.CAPACITY))
+    source = hear(file, 8000)
+    time.sleep(0.1)
+    source.stop()
+    assert 2 * len(everything(source)) == file.tell() == reader.CAPACITY
+
+
+def test_a_non_blocking_pipe(hear, pipe):
+    os.set_blocking(pipe[0].fileno(), False)
+    threading.Timer(0.03, lambda: (pipe[1].write(encoded()), pipe[1].close())).start()
+    np.testing.assert_array_equal(everything(hear(pipe[0])), SOUND)
+
+
 def test_a_fast_source_gives_large_blocks(hear):
     blocks = hear(io.BytesIO(header(0) + bytes(300_000))).blocks()
+    time.sleep(0.05)
     assert [len(block) for block in blocks] == [65_536, 65_536, 18_928]
 
 
@@ -161,94 +286,12 @@ def test_a_fast_source_gives_large_blocks(hear):
 )
 def test_falling_behind(monkeypatch, warnings, steps, behind):
     now = 0
-    monkeypatch.setattr(live, "monotonic", lambda: now)
-    pace = live.Pace("pipe")
+    monkeypatch.setattr(pace, "monotonic", lambda: now)
+    watch = pace.Pace("pipe")
     for audio, work, wait in steps:
-        pace.heard(audio)
+        watch.heard(audio)
         now += work
         if wait:
-            with pace.waiting():
+            with watch.waiting():
                 now += wait
     assert bool(warnings) == behind and len(warnings) <= 2
-
-
-class Card:
-    """Stands in for sounddevice. Delivers (time, overflow) buffers of 0.1 s as it starts."""
-
-    class PortAudioError(Exception):
-        pass
-
-    def __init__(self):
-        self.devices = [{"name": "USB", "max_input_channels": 32, "default_samplerate": 8000.0}]
-        self.buffers, self.active, self.closed = [], True, False
-
-    def query_devices(self, device=None, kind=None):
-        if kind and (not self.devices or device not in (None, 0)):
-            raise ValueError(f"No input device matching {device!r}")
-        return self.devices[0] if kind else self.devices
-
-    def InputStream(self, *, samplerate, channels, callback, **options):
-        if samplerate != 8000:
-            raise self.PortAudioError("Invalid sample rate")
-        self.channels, self.callback = channels, callback
-        for buffer in self.buffers:
-            self.deliver(*buffer)
-        return self
-
-    def deliver(self, time, overflow):
-        buffer = np.full((800, self.channels), 0.5, np.float32)
-        flags = SimpleNamespace(input_overflow=overflow)
-        self.callback(buffer, 800, SimpleNamespace(inputBufferAdcTime=time), flags)
-        buffer[:] = 0  # PortAudio reuses it
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *error):
-        self.closed = True
-
-
-@pytest.fixture
-def card(monkeypatch):
-    monkeypatch.setitem(sys.modules, "sounddevice", card := Card())
-    return card
-
-
-def test_an_overflow_is_reported_and_keeps_the_time(card, warnings):
-    card.buffers = [(5.0, False), (5.1, False), (5.5, True)]
-    source = live.microphone("0")
-    threading.Timer(0.05, source.stop).start()
-    np.testing.assert_array_equal(everything(source), np.repeat([0.5, 0, 0.5], [1600, 2400, 800]))
-    assert "0.30 s were lost" in warnings[0] and card.closed
-
-
-def test_a_backlog_is_bounded_and_its_loss_reported(card, warnings):
-    card.buffers = [(1 + step / 10, False) for step in range(400)]
-    source, length = live.microphone(), 0
-    for block in source.blocks():
-        length += len(block)
-        if length == 301 * 800:
-            card.deliver(41, False)
-            source.stop()
-    assert length == 401 * 800 and "9.90 s were lost" in warnings[0]
-
-
-def test_microphone_faults_are_named(card):
-    with pytest.raises(KcatError, match="matching 'jack'; the inputs are USB"):
-        live.microphone("jack")
-    with pytest.raises(KcatError, match="cannot record at 11025 Hz"):
-        everything(live.microphone(rate=11_025))
-    card.active = False
-    with pytest.raises(KcatError, match="unplugged"):
-        everything(live.microphone())
-    card.devices = []
-    with pytest.raises(KcatError, match="no sound input"):
-        live.microphone()
-
-
-def test_missing_portaudio_is_named(monkeypatch, tmp_path):
-    (tmp_path / "sounddevice.py").write_text("raise OSError('PortAudio library not found')")
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.delitem(sys.modules, "sounddevice", raising=False)
-    with pytest.raises(KcatError, match="PortAudio is missing"):
-        live.microphone()

@@ -13,8 +13,9 @@ class PortAudioError(Exception):
     pass
 
 
-def query_devices(device, kind):
-    return {"default_samplerate": RATE, "max_input_channels": 1}
+def query_devices(device=None, kind=None):
+    found = {"name": "default", "index": 0, "default_samplerate": RATE, "max_input_channels": 1}
+    return found if kind else [found]
 
 
 class InputStream:
@@ -23,11 +24,10 @@ class InputStream:
     def __init__(self, callback, **settings):
         self.callback = callback
 
-    def __enter__(self):
+    def start(self):
         time, status = SimpleNamespace(inputBufferAdcTime=1), SimpleNamespace(input_overflow=False)
         self.callback(SAMPLES, len(SAMPLES), time, status)
         os.kill(os.getpid(), signal.SIGINT)
-        return self
 
-    def __exit__(self, *error):
+    def close(self):
         pass

@@ -9,6 +9,7 @@ import numpy as np
 
 from kcat.core.arrays import Floats
 from kcat.core.errors import KcatError
+from kcat.io import pcm
 from kcat.io.decoded import BLOCK, finite
 
 Read: TypeAlias = Callable[[int], bytes]
@@ -33,6 +34,10 @@ class Header:
     """Bytes of audio, unless the writer left a placeholder. It may be wrong."""
     tags: bytes = field(default=b"", compare=False)
     """The start of the LIST chunk."""
+    placeholder: int | None = field(default=None, compare=False)
+    """What the writer left in place of the size."""
+    padded: bool = False
+    """Whether each sample is 24 bits in 32."""
 
     @property
     def plain(self) -> bool:
@@ -78,40 +83,55 @@ def read_header(read: Read) -> Header:
     except (struct.error, KeyError):
         raise KcatError("its WAV header is truncated or damaged") from None
     # As in libsndfile and FFmpeg, the bits overrule the stride, but for 24 bits padded to 32.
-    if encoding in (PCM, FLOAT) and bits and (bits, stride) != (24, 4 * channels):
+    padded = (bits, stride) == (24, 4 * channels)
+    if encoding in (PCM, FLOAT) and bits and not padded:
         stride = channels * ((bits + 7) // 8)
-    stated = None if is_placeholder(size, stride) else size
-    return Header(encoding, channels, rate, stride, stated, chunks.get(b"LIST", b""))
+    stated, placeholder = (None, size) if is_placeholder(size, stride) else (size, None)
+    tags = chunks.get(b"LIST", b"")
+    return Header(encoding, channels, rate, stride, stated, tags, placeholder, padded)
 
 
-def samples(
-    read: Read, header: Header, *, block: int = BLOCK, head: bytes = b""
-) -> Iterator[Floats]:
-    """A block (samples, channels) for each read, up to the header's size if it has one.
+def mono_header(rate: int, size: int | None) -> bytes:
+    """For `size` bytes of 16-bit samples. A size that is unknown or too large is a placeholder."""
+    most = _PLACEHOLDERS[-1]
+    size = most if size is None else size
+    return struct.pack(
+        "<4sI4s4sIHHIIHH4sI",
+        *(b"RIFF", min(size + 36, most), b"WAVE"),
+        *(b"fmt ", 16, PCM, 1, rate, 2 * rate, 2, 16),
+        *(b"data", min(size, most)),
+    )
 
-    `head` is audio that was read already.
+
+def samples(read: Read, header: Header) -> Iterator[Floats]:
+    """A block (samples, channels) for each read, up to the header's size if it has one."""
+    step = max(1, BLOCK // header.channels) * header.stride
+    left = 1 << 63 if header.size is None else header.size
+    to_float = converter(header)
+    while len(data := take(read, min(step, left))) >= header.stride:
+        left -= len(data)
+        block = to_float(data[: len(data) - len(data) % header.stride])
+        yield (finite(block) if header.encoding == FLOAT else block).reshape(-1, header.channels)
+
+
+def converter(header: Header) -> Callable[[bytes], Floats]:
+    """`pcm.to_float` for the successive blocks of one plain WAV.
+
+    The standard puts 24 bits at the high end of 32, and arecord at the low end, under the same
+    header. They are taken as arecord's until a sample does not fit.
     """
-    step = max(1, block // header.channels) * header.stride
-    left = (1 << 63 if header.size is None else header.size) - len(head)
-    while data := head + (more := read(min(step, left))):
-        left -= len(more)
-        whole = len(data) - len(data) % header.stride
-        if whole:
-            yield _to_float(data[:whole], header).reshape(-1, header.channels)
-        if not more:
-            return
-        head = data[whole:]
-
-
-def _to_float(data: bytes, header: Header) -> Floats:
-    width = header.stride // header.channels
+    bits = 8 * header.stride // header.channels
     if header.encoding == FLOAT:
-        return finite(np.frombuffer(data, f"<f{width}").copy())
-    if width == 1:
-        values = np.frombuffer(data, np.uint8).astype(np.float32) - 128
-    elif width == 3:  # as overlapping 32-bit words, each with one stray byte to shift out
-        values = (np.ndarray(len(data) // 3, "<i4", b"\0" + data, 0, (3,)) >> 8).astype(np.float32)
+        encoding = f"f{bits}le"
     else:
-        values = np.frombuffer(data, f"<i{width}").astype(np.float32)
-    values *= 2.0 ** (1 - 8 * width)
-    return values
+        encoding = "s24-32le" if header.padded else "u8" if bits == 8 else f"s{bits}le"
+
+    def to_float(data: bytes) -> Floats:
+        nonlocal encoding
+        if encoding == "s24-32le":
+            words = np.frombuffer(data, "<i4")
+            if words.min() < -(2**23) or words.max() >= 2**24:
+                encoding = "s32le"
+        return pcm.to_float(data, encoding)
+
+    return to_float

@@ -1,0 +1,1 @@
+"""`record` on a terminal or in a script."""
