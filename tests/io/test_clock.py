@@ -31,9 +31,9 @@ class World:
             self.clock.arrived(self.seconds, arrival)
             self.truth.append((self.seconds - 1e-6, self.now))
 
-    def error(self, first=0):
+    def error(self):
         """The worst one, over a sample of the whole past."""
-        moments = self.truth[first :: 1 + len(self.truth) // 2000] + self.truth[-1:]
+        moments = self.truth[:: 1 + len(self.truth) // 2000] + self.truth[-1:]
         return max(abs(self.clock.time_at(s).timestamp() - self.boot - t) for s, t in moments)
 
 
@@ -42,7 +42,7 @@ def test_days_of_drift(speed):
     world = World()
     world.record(72 * HOUR, buffer=4, speed=speed, jitter=0.01)
     assert abs(world.now - world.seconds) > 25
-    assert world.error(first=len(world.truth) // 2) < 0.12
+    assert world.error() < 0.12
 
 
 @pytest.mark.parametrize("gap", [0.3, 20, 8 * HOUR], ids=["overrun", "unplugged", "suspend"])

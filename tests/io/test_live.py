@@ -61,6 +61,11 @@ def pipe():
         yield reader, writer
 
 
+def read_ahead(source):
+    assert source._reader.wait(reader.CAPACITY, 30)
+    return source
+
+
 def everything(source):
     return np.concatenate(list(source.blocks()))
 
@@ -246,8 +251,7 @@ def test_a_stall_is_reported_once_and_moves_the_clock(hear, pipe, monkeypatch, w
 
 
 def test_minutes_of_digital_silence_are_reported_once(hear, warnings):
-    source = hear(io.BytesIO(bytes(2000 * 400) + SAMPLES.tobytes()), 1000)
-    time.sleep(0.05)
+    source = read_ahead(hear(io.BytesIO(bytes(2000 * 400) + SAMPLES.tobytes()), 1000))
     states = [source.health for block in source.blocks() if len(block)]
     assert states == ["ok"] + ["silent"] * 5 + ["ok"]
     assert len(warnings) == 1 and "digital silence" in warnings[0]
@@ -256,8 +260,8 @@ def test_minutes_of_digital_silence_are_reported_once(hear, warnings):
 
 def test_reading_ahead_is_bounded_and_a_stop_keeps_it(hear):
     file = io.BytesIO(bytes(8 * reader.CAPACITY))
-    source = hear(file, 8000)
-    time.sleep(0.1)
+    source = read_ahead(hear(file, 8000))
+    time.sleep(0.02)
     source.stop()
     assert 2 * len(everything(source)) == file.tell() == reader.CAPACITY
 
@@ -269,8 +273,7 @@ def test_a_non_blocking_pipe(hear, pipe):
 
 
 def test_a_fast_source_gives_large_blocks(hear):
-    blocks = hear(io.BytesIO(header(0) + bytes(300_000))).blocks()
-    time.sleep(0.05)
+    blocks = read_ahead(hear(io.BytesIO(header(0) + bytes(300_000)))).blocks()
     assert [len(block) for block in blocks] == [65_536, 65_536, 18_928]
 
 

@@ -20,6 +20,7 @@ BLOCK = 1 << 16
 """The most samples that are gathered into one block."""
 HEARTBEAT = 0.2
 """Seconds between empty blocks, while no audio comes."""
+_LARGEST = 2.0**31
 
 
 class Live(ABC):
@@ -70,13 +71,10 @@ class Live(ABC):
     def _finite(self, samples: Floats) -> Floats:
         """As float32, with silence for what would turn a power spectrum into NaN or infinity."""
         with np.errstate(invalid="ignore"):
-            sound = np.abs(samples) <= 2.0**31
-        if not sound.all():
-            if not self._mended:
-                self._warn(
-                    "samples that are NaN, infinite or far beyond full scale count as silence"
-                )
-            samples, self._mended = np.where(sound, samples, 0), True
+            if not (samples.min(initial=0) >= -_LARGEST and samples.max(initial=0) <= _LARGEST):
+                if not self._mended:
+                    self._warn("samples that are NaN, infinite or far too large count as silence")
+                samples, self._mended = np.where(np.abs(samples) <= _LARGEST, samples, 0), True
         return samples.astype(np.float32, copy=False)
 
     def _warn(self, fault: str) -> None:
