@@ -125,7 +125,8 @@ class EventJudge(Protocol):
 
 class ClipScores(NamedTuple):
     scores: Floats
-    """A log score for each variant. Their softmax is the confidence."""
+    """A log score for each variant. Their softmax is the confidence. For a `tagging` model they are
+    independent log-odds, and the sigmoid of each is its confidence."""
     in_distribution: bool = True
     """False if the clip is like none of the classes."""
     silent: bool = False
@@ -164,6 +165,8 @@ class Model(ABC):
     """The classes are places, so in a stream the model names one of them at all times."""
     audio_rates: tuple[int, ...] = field(default=(), kw_only=True)
     """The sample rates that it was trained on, if it copes with no others. Else it is empty."""
+    tagging: bool = field(default=False, kw_only=True)
+    """It was trained on clips with several labels, and may give a clip several."""
 
     def objection_to_rate(self, rate: int) -> str | None:
         """Why the model would answer wrongly for audio at this sample rate, and the remedy."""
