@@ -11,6 +11,7 @@ from kcat.cli.command import Group
 
 class Modes(StrEnum):
     clips = "clips"
+    tags = "tags"
     events = "events"
 
 

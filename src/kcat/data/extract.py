@@ -12,7 +12,7 @@ from kcat.core.arrays import Floats
 from kcat.core.corpus import Recording
 from kcat.data.source import FeatureSource, RecordingFrames
 from kcat.features import catalogue
-from kcat.io.archive import Archive, write_archive
+from kcat.io.archive import Archive, ClipConfidences, write_archive
 from kcat.io.atomic import writing
 
 R = TypeVar("R")
@@ -40,11 +40,13 @@ def map_to_archive(
     path: Path,
     classes: tuple[str, ...] = (),
     step: int = 1,
+    clips: Callable[[list[R]], ClipConfidences | None] = lambda results: None,
 ) -> list[tuple[Recording, R]]:
     """Like `source.map`, and saves the rows that `function` stores for each recording.
 
     The rows are frames or, with `classes`, their probabilities in each `step` frames. Each batch
-    of recordings goes to a shard of bare rows, and the shards are joined at the end.
+    of recordings goes to a shard of bare rows, and the shards are joined at the end. `clips`
+    makes the clips' confidences from the results of all recordings, to be saved as well.
     """
     dimension = len(classes) or catalogue.dimension(source.front_end)
     with writing(path), jobs.scratch(path) as folder:
@@ -81,6 +83,7 @@ def map_to_archive(
             classes=classes,
             step=step,
             rates=tuple(source.rates[r.name] for r in recordings if source.rates),
+            clips=clips([result for _, (result, _) in done]),
         )
     return [(recording, result) for recording, (result, _) in done]
 

@@ -39,6 +39,18 @@ class _Rows:
 
 
 @dataclass(frozen=True)
+class ClipConfidences:
+    """What a decoding of clips made of each: one entry or row for each clip, or given span."""
+
+    recordings: Ints
+    """Its recording's place in `ids`."""
+    times: Floats
+    """Shape (clips, 2): onset and offset, which are NaN for a whole recording."""
+    confidences: Floats
+    """Shape (clips, classes)."""
+
+
+@dataclass(frozen=True)
 class _Index:
     front_end: FrontEnd
     ids: tuple[str, ...]
@@ -60,6 +72,7 @@ class _Index:
     which takes ten times as long to open for one short read."""
     rates: tuple[int, ...] = ()
     """The sample rate of each recording's audio, where it is known."""
+    clips: ClipConfidences | None = None
 
 
 class Archive:
@@ -75,7 +88,7 @@ class Archive:
             self._address: int | None = file["frames"].id.get_offset()
         self.front_end, self.ids, self.skipped = index.front_end, index.ids, index.skipped
         self.durations, self.lengths = index.durations, np.diff(index.offsets)
-        self.rates = index.rates
+        self.rates, self.clips, self._kind = index.rates, index.clips, kind
         self.classes, self.period = index.classes, index.step * index.front_end.period
 
     def read(self, index: int, start: int = 0, stop: int | None = None) -> Floats:
@@ -129,7 +142,7 @@ class Archive:
         index = None if name is None else self._by_id[name]
         if index is None or (recording.path.exists() and self._paths[index].exists()):
             where = recording.spans[0].where
-            raise KcatError(f"{where}: {self.path} has no features for {recording.name}")
+            raise KcatError(f"{where}: {self.path} has no {self._kind} for {recording.name}")
         return index
 
     def was_skipped(self, recording: Recording) -> bool:
@@ -187,6 +200,7 @@ def write_archive(
     classes: tuple[str, ...] = (),
     step: int = 1,
     rates: tuple[int, ...] = (),
+    clips: ClipConfidences | None = None,
 ) -> None:
     """Write the frames of `corpus.recordings`, which come in order, in blocks of any size."""
     spans, folder = corpus.spans, path.resolve().parent
@@ -215,6 +229,7 @@ def write_archive(
         classes=classes,
         step=step,
         rates=rates,
+        clips=clips,
     )
     with hdf5.create(path, SCORES if classes else FEATURES) as file:
         matrix, row = file.create_dataset("frames", (sum(lengths), dimension), "<f4"), 0

@@ -8,6 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from kcat.core.arrays import Bools, Ints
+from kcat.metrics.bootstrap import Interval, Measure, by_group, intervals
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,17 +59,11 @@ class ClipCounts:
 
 def accuracy_interval(
     correct: Bools, units: Ints, *, seed: int = 0, resamples: int = 10_000
-) -> tuple[float, float] | None:
+) -> Interval:
     """The 95% percentile bootstrap interval, drawing whole units; None if there is only one.
 
     `units` numbers each clip's unit from 0, with no gaps.
     """
-    tallies = np.column_stack([np.bincount(units, correct), np.bincount(units)])
-    if len(tallies) < 2:
-        return None
-    # Units with the same hits and size are interchangeable, so only their number is drawn.
-    kinds, numbers = np.unique(tallies, axis=0, return_counts=True)
-    draws = np.random.default_rng(seed).multinomial(len(tallies), numbers / len(tallies), resamples)
-    hits, clips = (draws @ kinds).T
-    low, high = np.quantile(hits / clips, [0.025, 0.975])
-    return float(low), float(high)
+    tallies = by_group(np.column_stack([correct, np.ones(len(correct))]), units)
+    accuracy: dict[str, Measure] = {"ACC": lambda n: n[:, 0] / n[:, 1]}
+    return intervals(tallies, accuracy, seed=seed, resamples=resamples)["ACC"]

@@ -3,7 +3,7 @@
 Each measure is a function of a vector of counts, and counts add across recordings.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import chain
@@ -11,9 +11,11 @@ from itertools import chain
 import numpy as np
 
 from kcat.core.arrays import Floats, Ints
-from kcat.core.corpus import OTHERS, Event
+from kcat.core.corpus import OTHERS, UNSURE, Event
+from kcat.metrics.bootstrap import Measure, share
 from kcat.metrics.matching import match_events
 from kcat.metrics.timeline import Intervals, Timeline
+from kcat.metrics.unjudged import judged_parts, unjudged
 
 COLLAR = 0.2
 """Seconds by which an event's onset may be off."""
@@ -34,47 +36,51 @@ class Count(IntEnum):
     REFERENCE_EVENTS = 8
     HYPOTHESIS_EVENTS = 9
     FALSE_ALARMS = 10
-
-
-def _share(part: Floats, whole: Floats) -> Floats:
-    return part / np.where(whole > 0, whole, np.inf)
+    MISSED_EVENTS = 11
+    """Reference events that no hypothesis of their class overlaps."""
+    REFERENCE_TIME = 12
 
 
 def _ca1(n: Floats) -> Floats:
-    return _share(n[..., Count.HIT_TIME], n[..., Count.HYPOTHESIS_TIME])
+    return share(n[..., Count.HIT_TIME], n[..., Count.HYPOTHESIS_TIME])
 
 
 def _capture(n: Floats) -> Floats:
-    return _share(n[..., Count.HIT_TIME], n[..., Count.HIT_TIME] + n[..., Count.MISSED_TIME])
+    return share(n[..., Count.HIT_TIME], n[..., Count.HIT_TIME] + n[..., Count.MISSED_TIME])
+
+
+def _time_recall(n: Floats) -> Floats:
+    return share(n[..., Count.HIT_TIME], n[..., Count.REFERENCE_TIME])
 
 
 def _foverlap(n: Floats) -> Floats:
     ca1, capture = _ca1(n), _capture(n)
-    return _share(2 * ca1 * capture, ca1 + capture)
+    return share(2 * ca1 * capture, ca1 + capture)
 
 
 def _segment_f1(n: Floats) -> Floats:
     both = n[..., Count.REFERENCE_SEGMENTS] + n[..., Count.HYPOTHESIS_SEGMENTS]
-    return _share(2 * n[..., Count.HIT_SEGMENTS], both)
+    return share(2 * n[..., Count.HIT_SEGMENTS], both)
 
 
 def _segment_er(n: Floats) -> Floats:
     errors, wanted = n[..., Count.SEGMENT_ERRORS], n[..., Count.REFERENCE_SEGMENTS]
-    return np.where((errors > 0) & (wanted == 0), np.inf, _share(errors, wanted))
+    return np.where((errors > 0) & (wanted == 0), np.inf, share(errors, wanted))
 
 
 def _event_f1(n: Floats) -> Floats:
     both = n[..., Count.REFERENCE_EVENTS] + n[..., Count.HYPOTHESIS_EVENTS]
-    return _share(2 * n[..., Count.HIT_EVENTS], both)
+    return share(2 * n[..., Count.HIT_EVENTS], both)
 
 
-MEASURES: dict[str, Callable[[Floats], Floats]] = {
+MEASURES: dict[str, Measure] = {
     "CA1": _ca1,
     "CAPTURE": _capture,
     "FOVERLAP": _foverlap,
     "SEGMENT_F1": _segment_f1,
     "SEGMENT_ER": _segment_er,
     "EVENT_F1": _event_f1,
+    "TIME_RECALL": _time_recall,
 }
 """From counts, shape (..., counts), to fractions of 1, shape (...)."""
 
@@ -107,7 +113,10 @@ class EventCounts:
 
     @property
     def capture(self) -> float:
-        """The share of reference time that was found."""
+        """Found time, as a share of found and missed time.
+
+        A miss does not count while the hypothesis names another class that is truly present.
+        """
         return float(_capture(self.total))
 
     @property
@@ -141,7 +150,10 @@ def count_events(
     collar: float = COLLAR,
     onset_only: bool = False,
 ) -> EventCounts:
-    """Compare the events of one recording, in any order. `others` is left out of both sides."""
+    """Compare the events of one recording, in any order. `others` is left out of both sides.
+
+    So is the time of the reference's `?` events.
+    """
     return count_recordings([reference], [hypothesis], collar=collar, onset_only=onset_only)[0]
 
 
@@ -154,7 +166,7 @@ def count_recordings(
 ) -> tuple[EventCounts, Floats]:
     """Many recordings in one pass: their sum, and each one's counts, shape (recordings, counts)."""
     labels = sorted(
-        {e.label for events in chain(references, hypotheses) for e in events} - {OTHERS}
+        {e.label for events in chain(references, hypotheses) for e in events} - {OTHERS, UNSURE}
     )
     sides = [_intervals(side, labels) for side in (references, hypotheses)]
     tracks, dense = np.unique(np.concatenate([side.track for side in sides]), return_inverse=True)
@@ -162,9 +174,18 @@ def count_recordings(
     reference = sides[0]._replace(track=dense[: len(sides[0].track)])
     hypothesis = sides[1]._replace(track=dense[len(sides[0].track) :])
 
+    pieces = reference, hypothesis
+    line = whole = Timeline(*pieces)
+    if len((gaps := unjudged(references)).track):
+        (reference, hypothesis), pieces = judged_parts(*pieces, gaps, recording_of, collar)
+        line, whole = Timeline(*pieces), Timeline(reference, hypothesis)
+
     counts = np.zeros((len(Count), len(tracks)))
-    _count_time(counts, reference, hypothesis, recording_of)
-    substitutions = _count_segments(counts, reference, hypothesis, recording_of, len(references))
+    _count_time(counts, line, recording_of)
+    substitutions = _count_segments(counts, *pieces, recording_of, len(references))
+    missed, false = (whole.within(side, whole.depth(1 - side) > 0) == 0 for side in (0, 1))
+    np.add.at(counts[Count.MISSED_EVENTS], reference.track[missed], 1.0)
+    np.add.at(counts[Count.FALSE_ALARMS], hypothesis.track[false], 1.0)
     matched = match_events(reference, hypothesis, collar=collar, onset_only=onset_only)
     np.add.at(counts[Count.HIT_EVENTS], reference.track[matched], 1.0)
     np.add.at(counts[Count.REFERENCE_EVENTS], reference.track, 1.0)
@@ -188,14 +209,11 @@ def _intervals(recordings: Sequence[Sequence[Event]], labels: list[str]) -> Inte
     return Intervals(recording * len(labels) + classes, onsets, offsets).select(classes >= 0)
 
 
-def _count_time(
-    counts: Floats, reference: Intervals, hypothesis: Intervals, recording_of: Ints
-) -> None:
-    line = Timeline(reference, hypothesis)
+def _count_time(counts: Floats, line: Timeline, recording_of: Ints) -> None:
     present, heard = line.depth(0) > 0, line.depth(1) > 0
     np.add.at(counts[Count.HIT_TIME], line.pieces.track, line.lengths * (present & heard))
     np.add.at(counts[Count.HYPOTHESIS_TIME], line.pieces.track, line.lengths * heard)
-    np.add.at(counts[Count.FALSE_ALARMS], hypothesis.track[line.within(1, present) == 0], 1.0)
+    np.add.at(counts[Count.REFERENCE_TIME], line.pieces.track, line.lengths * present)
 
     misses, hits = line.pieces.select(present & ~heard), line.pieces.select(present & heard)
     across = _across_classes(misses, hits, recording_of)

@@ -1,16 +1,31 @@
 """Laying a hypothesis beside its reference, clip by clip or recording by recording."""
 
-from collections.abc import Callable, Sequence
-from typing import TypeAlias
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from kcat.core.arrays import Ints
-from kcat.core.corpus import OTHERS, OVERHANG, Corpus, Event, Recording, Span
+from kcat.core.corpus import OTHERS, OVERHANG, UNSURE, Corpus, Event, Recording, Span
 from kcat.core.errors import KcatError, some
 from kcat.core.names import NameIndex
 
-_Times: TypeAlias = tuple[float, float] | None
+Times: TypeAlias = tuple[float, float] | None
+
+
+class Clip(NamedTuple):
+    """A whole recording or a given span of one, with what both sides say of it."""
+
+    span: Span
+    """Its first row in the reference."""
+    labels: tuple[str, ...]
+    answers: tuple[Span, ...]
+    """Its rows in the hypothesis."""
+
+    @property
+    def answered(self) -> tuple[str, ...]:
+        return _labels(self.answers)
 
 
 def pair_recordings(reference: Corpus, hypothesis: Corpus) -> dict[str, Recording]:
@@ -34,54 +49,74 @@ def pair_recordings(reference: Corpus, hypothesis: Corpus) -> dict[str, Recordin
     return paired
 
 
-def pair_clips(reference: Corpus, hypothesis: Corpus) -> list[tuple[Span, str, str]]:
-    """Each labelled span of the reference, in order, with its label and the hypothesised one."""
+def rows_by_clip(spans: Iterable[Span]) -> dict[Times, list[Span]]:
+    """The rows of one recording, by their times. Rows with the same times label one clip."""
+    clips: dict[Times, list[Span]] = {}
+    for span in spans:
+        clips.setdefault(milliseconds(span.times), []).append(span)
+    return clips
+
+
+def milliseconds(times: Times) -> Times:
+    return times and (round(times[0], 3), round(times[1], 3))
+
+
+def has_tags(corpus: Corpus) -> bool:
+    """Whether any clip has several labels."""
+    return any(
+        len(_labels(rows)) > 1
+        for recording in corpus.recordings
+        if len(recording.spans) > 1
+        for rows in rows_by_clip(recording.spans).values()
+    )
+
+
+def pair_clips(reference: Corpus, hypothesis: Corpus, *, tags: bool = False) -> list[Clip]:
+    """Each labelled clip of the reference, in order. With `tags`, an answer may have no label."""
     if not reference.labels:
         raise KcatError(f"{reference.origin}: the reference has no labels")
     paired = pair_recordings(reference, hypothesis)
     clips, missing = [], []
     for recording in reference.recordings:
-        answers = _answers(recording, paired[recording.name]) if recording.name in paired else {}
-        for span in recording.spans:
-            if span.label is None:
-                if span.times or not reference.timed:
-                    raise KcatError(f"{span.where}: {_describe(span)} has no label")
-            elif (answer := answers.get(_milliseconds(span))) is None:
-                missing.append(_describe(span))
+        asked = rows_by_clip(recording.spans)
+        answers = _answers(asked, paired[recording.name]) if recording.name in paired else {}
+        for times, rows in asked.items():
+            if bare := [s for s in rows if s.label is None and (times or not reference.timed)]:
+                raise KcatError(f"{bare[0].where}: {_describe(bare[0])} has no label")
+            if not (judged := [span for span in rows if span.label not in (None, UNSURE)]):
+                continue
+            clip = Clip(judged[0], _labels(judged), tuple(answers.get(times, ())))
+            if clip.answers if tags else clip.answered:
+                clips.append(clip)
             else:
-                clips.append((span, span.label, answer))
+                missing.append(_describe(clip.span))
     if missing:
         raise KcatError(f"{hypothesis.origin}: no hypothesis for {some(missing)}")
     return clips
 
 
-def _answers(reference: Recording, hypothesis: Recording) -> dict[_Times, str]:
-    asked = {_milliseconds(span) for span in reference.spans}
-    # DCASE's scene results give times even for a whole clip.
-    whole = asked == {None} and len(hypothesis.spans) == 1
+def _labels(rows: Iterable[Span]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(s.label for s in rows if s.label and s.label != UNSURE))
+
+
+def _answers(asked: dict[Times, list[Span]], hypothesis: Recording) -> dict[Times, list[Span]]:
+    given = rows_by_clip(hypothesis.spans)
+    if list(asked) == [None] and len(given) == 1:
+        return {None: list(hypothesis.spans)}  # DCASE's scene results give times for a whole clip
     # A decoder clips a span that ends just past the audio, so its last offset may stand for more.
     end = round(max(span.offset or 0.0 for span in hypothesis.spans), 3)
     beyond = [wanted for wanted in asked if wanted and end < wanted[1] <= end + OVERHANG + 0.001]
-    answers: dict[_Times, str] = {}
-    for span in hypothesis.spans:
-        times = None if whole else _milliseconds(span)
-        if span.label is None:
-            continue
-        meant: list[_Times] = [wanted for wanted in beyond if times == (wanted[0], end)]
+    answers: dict[Times, list[Span]] = {}
+    for times, rows in given.items():
+        meant: list[Times] = [wanted for wanted in beyond if times == (wanted[0], end)]
         meant += [times] if times in asked else []
-        if not meant:
+        if not meant and _labels(rows):
             raise KcatError(
-                f"{span.where}: {_describe(span)} has no reference with these times; "
+                f"{rows[0].where}: {_describe(rows[0])} has no reference with these times; "
                 "to score detected events, use --mode events"
             )
-        if any(answers.setdefault(wanted, span.label) != span.label for wanted in meant):
-            raise KcatError(f"{span.where}: a second hypothesis for {_describe(span)}")
+        answers |= dict.fromkeys(meant, rows)
     return answers
-
-
-def _milliseconds(span: Span) -> _Times:
-    times = span.times
-    return times and (round(times[0], 3), round(times[1], 3))
 
 
 def _describe(span: Span) -> str:
@@ -89,7 +124,10 @@ def _describe(span: Span) -> str:
 
 
 def events_of(recording: Recording, duration: Callable[[], float | None]) -> list[Event]:
-    """A recording's events. A label with no times covers it, and only that needs its duration."""
+    """A recording's events. A label with no times covers it, and only that needs its duration.
+
+    A `?` with no times becomes an event for each stretch that no other row covers.
+    """
     events = []
     for span in recording.spans:
         times = span.times
@@ -98,6 +136,8 @@ def events_of(recording: Recording, duration: Callable[[], float | None]) -> lis
                 raise KcatError(f"{span.where}: {_describe(span)} has no label")
         elif times:
             events.append(Event(*times, span.label))
+        elif span.label == UNSURE:
+            events += _uncovered(s for s in recording.spans if s.label not in (None, UNSURE))
         elif span.label != OTHERS:
             if (seconds := duration()) is None:
                 raise KcatError(
@@ -106,6 +146,15 @@ def events_of(recording: Recording, duration: Callable[[], float | None]) -> lis
                 )
             events.append(Event(0.0, seconds, span.label))
     return events
+
+
+def _uncovered(spans: Iterable[Span]) -> list[Event]:
+    gaps, reached = [], 0.0
+    for onset, offset in [*sorted(s.times or (0.0, math.inf) for s in spans), (math.inf, math.inf)]:
+        if onset > reached:
+            gaps.append(Event(reached, onset, UNSURE))
+        reached = max(reached, offset)
+    return gaps
 
 
 def number_groups(reference: Corpus, names: Sequence[str]) -> Ints | None:

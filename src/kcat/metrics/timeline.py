@@ -1,8 +1,9 @@
 """Exact arithmetic on intervals, for any number of tracks at once."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kcat.core.arrays import Bools, Floats, Ints
 
@@ -16,6 +17,37 @@ class Intervals(NamedTuple):
 
     def select(self, which: Bools | Ints) -> "Intervals":
         return Intervals(self.track[which], self.onset[which], self.offset[which])
+
+
+def _keys(track: Ints, time: Floats) -> NDArray[Any]:
+    """Complex numbers sort by their real part first, so these sort by track and then by time."""
+    keys = track.astype(complex)
+    keys.imag = time
+    return keys
+
+
+def union(intervals: Intervals) -> Intervals:
+    """In order, with those that overlap joined and the empty dropped. Those that touch stay two."""
+    intervals = intervals.select(intervals.offset > intervals.onset)
+    track, onset, offset = intervals.select(np.lexsort((intervals.onset, intervals.track)))
+    first = np.ones(len(track), bool)
+    first[1:] = _keys(track, onset)[1:] >= np.maximum.accumulate(_keys(track, offset))[:-1]
+    return Intervals(track[first], onset[first], np.maximum.reduceat(offset, np.flatnonzero(first)))
+
+
+def without(intervals: Intervals, gaps: Intervals) -> tuple[Intervals, Ints]:
+    """The pieces that the gaps leave, and the interval that each is from. `gaps` is a `union`."""
+    track, onset, offset = intervals
+    first = np.searchsorted(_keys(gaps.track, gaps.offset), _keys(track, onset), "right")
+    counts = np.searchsorted(_keys(gaps.track, gaps.onset), _keys(track, offset)) - first + 1
+    owners = np.arange(len(track)).repeat(counts)
+    place = np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
+    following = first[owners] + place
+    onsets = np.where(place == 0, onset[owners], np.append(0.0, gaps.offset)[following])
+    last = place == counts[owners] - 1
+    offsets = np.where(last, offset[owners], np.append(gaps.onset, 0.0)[following])
+    kept = (offsets > onsets) | (counts[owners] == 1)
+    return Intervals(track[owners], onsets, offsets).select(kept), owners[kept]
 
 
 class Timeline:

@@ -5,15 +5,19 @@ import math
 import os
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from kcat.core import progress
+from kcat.core.corpus import Corpus, Recording
 from kcat.core.errors import BadAudio, KcatError
 from kcat.io.audio import probe
+from kcat.io.tables import read_dictionary
 from kcat.metrics.events import COLLAR
+from kcat.metrics.pairing import has_tags
 from kcat.report.reading import read_alike
-from kcat.report.results import Result, score_clips, score_events
+from kcat.report.results import Result, score_clips, score_events, score_tags
 
 log = logging.getLogger(__name__)
 
@@ -27,35 +31,58 @@ def evaluate(
     collar: float = COLLAR,
     onset_only: bool = False,
     seed: int = 0,
+    scores: Path | None = None,
 ) -> list[Result]:
-    """Results of one kind: `mode` is `clips` or `events`, or else as the headers say."""
+    """Results of one kind: `mode` is `clips`, `tags` or `events`, or else as the headers say.
+
+    Clips are scored as tags if any has several labels. `scores` goes with a single hypothesis.
+    """
     if not 0 <= collar < math.inf:
         raise KcatError(f"the collar is {collar}; it must be a number of seconds, from 0")
     truth, read = read_alike(reference, hypotheses, dictionary, events=mode == "events")
-    duration = cache(_duration)
+    mode = _mode(mode, truth, dict(zip(hypotheses, read, strict=True)))
+    saved = None
+    if scores:
+        from kcat.report.saved_scores import SavedScores  # it loads h5py
+
+        [found] = read
+        saved = SavedScores(
+            scores, truth, found, read_dictionary(dictionary) if dictionary else None
+        )
+    audio_duration = cache(_duration)
+
+    def duration(recording: Recording) -> float | None:
+        return audio_duration(recording.path) or (saved.duration(recording) if saved else None)
+
+    def score(system: str, found: Corpus) -> Result:
+        if mode == "events":
+            return score_events(
+                system, truth, found, duration, collar=collar, onset_only=onset_only, seed=seed
+            )
+        return (score_tags if mode == "tags" else score_clips)(system, truth, found, seed=seed)
+
     results: list[Result] = []
     with progress.task("Scoring", len(hypotheses)) as advance:
-        for system, path, found in zip(system_names(hypotheses), hypotheses, read, strict=True):
-            if mode == "events" or (mode is None and found.events):
-                results.append(
-                    score_events(
-                        system,
-                        truth,
-                        found,
-                        lambda recording: duration(recording.path),
-                        collar=collar,
-                        onset_only=onset_only,
-                    )
-                )
-            else:
-                results.append(score_clips(system, truth, found, seed=seed))
-            if type(results[-1]) is not type(results[0]):
-                raise KcatError(
-                    f"of {hypotheses[0]} and {path}, one lists events and one labels clips; "
-                    "choose with --mode"
-                )
+        for result in map(score, system_names(hypotheses), read):
+            results.append(
+                replace(result, threshold_free=saved.measures(result)) if saved else result
+            )
             advance(1)
     return results
+
+
+def _mode(asked: str | None, truth: Corpus, hypotheses: dict[Path, Corpus]) -> str:
+    if asked is None:
+        kinds = {found.events: path for path, found in reversed(hypotheses.items())}
+        if len(kinds) > 1:
+            raise KcatError(
+                f"{kinds[True]} lists events and {kinds[False]} labels clips; choose with --mode"
+            )
+        asked = "events" if True in kinds else "clips"
+    if asked == "clips" and (tagged := next(filter(has_tags, (truth, *hypotheses.values())), None)):
+        log.info("%s gives a clip several labels, so clips are scored as tags", tagged.origin)
+        return "tags"
+    return asked
 
 
 def system_names(paths: Sequence[Path]) -> list[str]:

@@ -5,23 +5,35 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
+from kcat.metrics.bootstrap import Interval
 from kcat.metrics.clips import ClipCounts
 from kcat.metrics.events import Count, EventCounts
-from kcat.report.results import ClipResult, EventResult, Result
-from kcat.report.table import Table, figure, render, visible
+from kcat.metrics.tags import CLASS_MEASURES, TagCounts
+from kcat.report.results import ClipResult, EventResult, Result, TagResult
+from kcat.report.table import Table, figure, interval_text, render, visible
 
 
 def score_text(result: Result, *, confusion: str | None = None) -> str:
     """`confusion` adds the matrix of clips, in `counts` or in `percent` of each row."""
     if isinstance(result, EventResult):
         return "\n".join(_event_sections(result))
+    if isinstance(result, TagResult):
+        return "\n".join(_tag_sections(result))
     matrix = [render([confusion_table(result.counts, confusion == "percent")])] if confusion else []
     return "\n".join([*_clip_sections(result), *matrix])
 
 
 def score_json(result: Result) -> str:
-    details = _clip_details(result) if isinstance(result, ClipResult) else _event_details(result)
-    return json.dumps(_finite(result.counts.measures) | details, indent=2, allow_nan=False) + "\n"
+    if isinstance(result, ClipResult):
+        details = _clip_details(result)
+    else:
+        details = {f"{name}_INTERVAL": ends for name, ends in result.intervals.items()}
+        details |= _tag_details(result) if isinstance(result, TagResult) else _event_details(result)
+    for label, measures in result.threshold_free.classes.items() if result.threshold_free else ():
+        details["classes"][label] |= measures
+    return json.dumps(_finite(_measures(result)) | details, indent=2, allow_nan=False) + "\n"
 
 
 def confusion_table(counts: ClipCounts, percent: bool) -> Table:
@@ -38,15 +50,17 @@ def confusion_table(counts: ClipCounts, percent: bool) -> Table:
     return Table(header, rows, f"confusion matrix in {unit}: references down, hypotheses across")
 
 
-def interval_text(result: ClipResult) -> str:
-    return " to ".join(f"{end:.1%}" for end in result.interval) if result.interval else "n/a"
+def _measures(result: Result) -> dict[str, float]:
+    return result.counts.measures | (
+        result.threshold_free.measures if result.threshold_free else {}
+    )
 
 
 def _clip_sections(result: ClipResult) -> list[str]:
     counts, groups = result.counts, result.groups
     unit = "clip" if groups is None else "group"
-    facts = {name: figure(name, value) for name, value in counts.measures.items()}
-    facts["ACC interval"] = f"{interval_text(result)} (95%, resampled by {unit})"
+    facts = {name: figure(name, value) for name, value in _measures(result).items()}
+    facts["ACC interval"] = f"{interval_text('ACC', result.interval)} (95%, resampled by {unit})"
     facts["clips"] = str(len(result.clips))
     facts["correct"] = str(result.correct.sum())
     if groups is not None:
@@ -64,15 +78,43 @@ def _clip_sections(result: ClipResult) -> list[str]:
     return [_fact_lines(facts), classes, *([confusions] if confusions else [])]
 
 
+def _tag_sections(result: TagResult) -> list[str]:
+    facts = {name: figure(name, value) for name, value in _measures(result).items()}
+    facts["clips"] = str(len(result.counts.outcomes))
+    if result.groups is not None:
+        facts["groups"] = str(result.groups.max() + 1)
+    classes = _tag_classes(result.counts)
+    header = ["clips", "decoded", "correct", *CLASS_MEASURES]
+    rows = {
+        label: [figure(key, row[key]) if key in CLASS_MEASURES else row[key] for key in header]
+        for label, row in classes.items()
+    }
+    known = [label for label, row in classes.items() if row["clips"]]
+    ranges = _interval_lines(result.intervals, "clip" if result.groups is None else "group")
+    return list(filter(None, [_fact_lines(facts), ranges, _class_lines(header, rows, known)]))
+
+
+def _tag_classes(counts: TagCounts) -> dict[str, dict[str, float]]:
+    classes = {}
+    for label, of_class in zip(counts.labels, counts.by_class, strict=True):
+        hits, hypotheses, references = map(int, of_class)
+        row = {name: float(measure(of_class)) for name, measure in CLASS_MEASURES.items()}
+        row["RECALL"] = row["RECALL"] if references else math.nan
+        classes[label] = row | {"clips": references, "decoded": hypotheses, "correct": hits}
+    return classes
+
+
 def _event_sections(result: EventResult) -> list[str]:
     counts, rate = result.counts, result.false_alarms_an_hour
-    unknown = "unknown without the audio"
-    facts = {name: figure(name, value) for name, value in counts.measures.items()}
+    unknown = "n/a" if result.duration else "unknown without the audio"
+    facts = {name: figure(name, value) for name, value in _measures(result).items()}
     facts["false alarms"] = str(counts.false_alarms)
     facts["false alarms/h"] = unknown if rate is None else f"{rate:.1f}"
     facts["collar"] = f"{result.collar:g} s, {'onset only' if result.onset_only else 'both ends'}"
     facts["recordings"] = str(len(result.recordings))
     facts["duration"] = f"{result.duration:.1f} s" if result.duration else unknown
+    if unjudged := _unjudged(result):
+        facts["unjudged"] = f"{unjudged:.1f} s"
     facts |= {name: str(count) for name, count in _event_numbers(counts).items()}
     rows = {
         label: [
@@ -95,7 +137,25 @@ def _event_sections(result: EventResult) -> list[str]:
         label for label, of_class in counts.classes.items() if of_class[Count.REFERENCE_EVENTS]
     ]
     omitted = "".join(f"omitted  {visible(name)}\n" for name in result.omitted)
-    return [_fact_lines(facts), _class_lines(header, rows, known), *([omitted] if omitted else [])]
+    ranges = _interval_lines(result.intervals, "recording" if result.groups is None else "group")
+    sections = [_fact_lines(facts), ranges, _class_lines(header, rows, known), omitted]
+    return list(filter(None, sections))
+
+
+def _unjudged(result: EventResult) -> float | None:
+    """The seconds that the reference marks with `?`."""
+    return (
+        None if result.judged is None else float((np.array(result.durations) - result.judged).sum())
+    )
+
+
+def _interval_lines(intervals: dict[str, Interval], unit: str) -> str:
+    width = max(map(len, intervals))
+    return "".join(
+        f"interval  {name:<{width}}  {interval_text(name, ends)} (95%, resampled by {unit})\n"
+        for name, ends in intervals.items()
+        if ends
+    )
 
 
 def _fact_lines(facts: dict[str, str]) -> str:
@@ -147,6 +207,15 @@ def _clip_details(result: ClipResult) -> dict[str, Any]:
     }
 
 
+def _tag_details(result: TagResult) -> dict[str, Any]:
+    return {
+        "mode": "tags",
+        "clips": len(result.counts.outcomes),
+        "groups": None if result.groups is None else int(result.groups.max()) + 1,
+        "classes": {label: _finite(row) for label, row in _tag_classes(result.counts).items()},
+    }
+
+
 def _event_details(result: EventResult) -> dict[str, Any]:
     return {
         "FALSE_ALARMS_PER_HOUR": result.false_alarms_an_hour,
@@ -156,6 +225,7 @@ def _event_details(result: EventResult) -> dict[str, Any]:
         "onset_only": result.onset_only,
         "recordings": len(result.recordings),
         "duration": result.duration,
+        "unjudged": _unjudged(result),
         **_event_numbers(result.counts),
         "omitted": result.omitted,
         "classes": {

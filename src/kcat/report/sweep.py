@@ -15,6 +15,7 @@ from kcat.data.source import FeatureSource, RecordingFrames
 from kcat.decode.events import Decoder, Search
 from kcat.metrics.events import COLLAR, Count, EventCounts, count_events
 from kcat.metrics.pairing import events_of
+from kcat.metrics.unjudged import judged_seconds
 from kcat.systems.base import Decoding, Model
 
 SENSITIVITIES = 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95, 0.98
@@ -64,13 +65,11 @@ def sweep(
         ]
         found = _events_of_each(decoders, given)
         counts = [count_events(truth, f, collar=collar, onset_only=onset_only) for f in found]
-        # With the two sides swapped, a miss is a false alarm.
-        swapped = [count_events(events, truth) for events in found]
         return (
-            np.array(given.duration / 3600),
+            judged_seconds([truth], [given.duration])[0] / 3600,
             np.array([counted.total for counted in counts]),
             by_class(counts, Count.REFERENCE_EVENTS),
-            by_class(swapped, Count.FALSE_ALARMS),
+            by_class(counts, Count.MISSED_EVENTS),
             by_class(counts, Count.FALSE_ALARMS),
         )
 

@@ -6,6 +6,8 @@ import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+FALSE_ALARM_RATE = "FALSE_ALARMS_PER_HOUR"
+_RATIOS = "SEGMENT_ER", "PSDS1", "PSDS2"
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
 _LATEX = str.maketrans(
@@ -29,11 +31,23 @@ def render(tables: Iterable[Table], format: str = "text") -> str:
     return "\n".join("".join(f"{line}\n" for line in _FORMATS[format](table)) for table in tables)
 
 
+def remark(text: str, format: str = "text") -> str:
+    """A line to go with tables. In LaTeX it is a comment, as their titles are."""
+    line = _markdown_text(text) if format == "markdown" else visible(text)
+    return f"% {line}\n" if format == "latex" else f"{line}\n"
+
+
 def figure(measure: str, value: float) -> str:
-    """A measure as the field prints it: segment ER as a ratio, the rest in percent."""
+    """A measure as the field prints it: segment ER and PSDS as ratios, most in percent."""
     if not math.isfinite(value):
         return "n/a"
-    return f"{value:.3f}" if measure == "SEGMENT_ER" else f"{value:.1%}"
+    if measure == FALSE_ALARM_RATE:
+        return f"{value:.1f}"
+    return f"{value:.3f}" if measure in _RATIOS else f"{value:.1%}"
+
+
+def interval_text(measure: str, interval: tuple[float, float] | None) -> str:
+    return " to ".join(figure(measure, end) for end in interval) if interval else "n/a"
 
 
 def visible(text: str) -> str:
@@ -46,13 +60,14 @@ def _text(table: Table) -> list[str]:
     return title + ["  ".join(row).rstrip() for row in _aligned(table, visible)]
 
 
-def _markdown(table: Table) -> list[str]:
-    def escape(text: str) -> str:
-        return _MARKDOWN.sub(r"\\\g<0>", visible(text))
+def _markdown_text(text: str) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", visible(text))
 
-    header, *rows = _aligned(table, escape)
+
+def _markdown(table: Table) -> list[str]:
+    header, *rows = _aligned(table, _markdown_text)
     rule = ["-" * _width(header[0]), *("-" * max(1, _width(cell) - 1) + ":" for cell in header[1:])]
-    title = [escape(table.title), ""] if table.title else []
+    title = [_markdown_text(table.title), ""] if table.title else []
     return title + [f"| {' | '.join(row)} |" for row in (header, rule, *rows)]
 
 

@@ -9,7 +9,7 @@ from itertools import chain
 
 from kcat import jobs
 from kcat.core import limits
-from kcat.core.corpus import OTHERS, Corpus, Span
+from kcat.core.corpus import OTHERS, UNSURE, Corpus, Span
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError, some
 from kcat.core.options import option
@@ -19,6 +19,8 @@ from kcat.data.source import FeatureSource
 from kcat.decode.clips import Classifier
 from kcat.decode.events import Decoder
 from kcat.metrics.clips import ClipCounts
+from kcat.metrics.pairing import has_tags, pair_clips
+from kcat.metrics.tags import TagCounts
 from kcat.systems.base import Decoding, Model
 from kcat.workflows.training import Training
 
@@ -59,13 +61,23 @@ class Protocol:
         return [Classifier(model, seconds=seconds).decode(source) for seconds in lengths]
 
     def tested(self, corpus: Corpus, dictionary: Dictionary) -> Corpus:
-        heard = {(dictionary.label_of(s.label), s.name) for s in corpus.spans if s.label}
+        """The corpus without rare classes. A clip that is tested keeps all of its labels."""
+        class_of = {label: dictionary.label_of(label) for label in corpus.labels}
+        heard = {(class_of[s.label], s.name) for s in corpus.spans if s.label in class_of}
         counts = Counter(label for label, _ in heard)
         fewest = self.min_recordings or (5 if self.leave_one_out else 1)
         if rare := sorted(label for label, count in counts.items() if count < fewest):
             log.info("Not tested, for fewer than %d recordings: %s", fewest, some(rare, 30))
-        spans = [s for s in corpus.spans if not s.label or dictionary.label_of(s.label) not in rare]
-        if not spans:
+        untested = {label for label, name in class_of.items() if name in rare}
+        if not self.continuous:
+            untested.add(UNSURE)
+        clips = {(s.name, s.times) for s in corpus.spans if s.label not in untested}
+        spans = [
+            s
+            for s in corpus.spans
+            if s.label not in untested or (not self.continuous and (s.name, s.times) in clips)
+        ]
+        if all(s.label == UNSURE for s in spans):
             raise KcatError(f"{corpus.origin}: no class has {fewest} recordings to test")
         return corpus.with_spans(spans)
 
@@ -133,11 +145,18 @@ def cross_validate(
 
 
 def _report(tested: Corpus, found: tuple[Span, ...], dictionary: Dictionary) -> None:
-    answers = {(span.name, span.times): str(span.label) for span in found}
-    pairs = (
-        (dictionary.label_of(s.label), answers[s.name, s.times]) for s in tested.spans if s.label
-    )
-    measures = ClipCounts(Counter(pairs)).measures
+    truth, answers = dictionary.merge(tested), tested.with_spans(found)
+    clips = pair_clips(truth, answers)
+    references, hypotheses = [clip.labels for clip in clips], [clip.answered for clip in clips]
+    if has_tags(truth) or has_tags(answers):
+        tags = TagCounts.of(references, hypotheses).measures
+        log.info(
+            "F1: %.1f%% over labels, %.1f%% over classes",
+            100 * tags["MICRO_F1"],
+            100 * tags["MACRO_F1"],
+        )
+        return
+    measures = ClipCounts(Counter((clip.labels[0], clip.answered[0]) for clip in clips)).measures
     log.info(
         "Right: %.1f%% of clips, %.1f%% over classes",
         100 * measures["ACC"],

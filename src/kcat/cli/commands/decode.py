@@ -38,7 +38,9 @@ def decode(
     variants: Variants = False,
     scores: Annotated[
         Path | None,
-        typer.Option(metavar="FILE.h5", help="Also save each class's probability in each step."),
+        typer.Option(
+            metavar="FILE.h5", help="Also save every class's score in each step and clip."
+        ),
     ] = None,
     labels: PickedLabels = None,
     channel: Channel = None,
@@ -50,6 +52,8 @@ def decode(
     encoding: groups.Given,
 ) -> None:
     """Label each clip or span, or find the events in each recording.
+
+    A model that was trained on clips with several labels writes a row for each label of a clip.
 
     Example: kcat decode model.h5 breakfast.wav --continuous
     """

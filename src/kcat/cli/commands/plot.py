@@ -205,4 +205,6 @@ def _clip_results(
     results = evaluate(reference, hypotheses, dictionary=dictionary)
     if clips := [result for result in results if isinstance(result, ClipResult)]:
         return clips
-    raise KcatError(f"{hypotheses[0]}: it lists events, and this figure needs labels of clips")
+    raise KcatError(
+        f"{hypotheses[0]}: this figure needs clips with one label each, not events or tags"
+    )

@@ -29,7 +29,11 @@ def sigtest(
     format: Format = Formats.text,
     metric: Annotated[
         str | None,
-        typer.Option(metavar="METRIC", help="What to test of events.", show_default="FOVERLAP"),
+        typer.Option(
+            metavar="METRIC",
+            help="What to test of events or tags.",
+            show_default="FOVERLAP or MICRO_F1",
+        ),
     ] = None,
     resamples: Annotated[
         int,
@@ -43,19 +47,20 @@ def sigtest(
     """Test whether each pair of systems really differs.
 
     Clips get the exact McNemar test, and a permutation test by group if they have groups.
-    Events get a permutation test over recordings.
+    Events get a permutation test over recordings, and clips with several labels one over clips.
+    The last line says whether the best system beats the second.
 
     Example: kcat sigtest db/test.tsv gmm-base.tsv erg3-ica7.tsv --format latex
     """
     from kcat.io.atomic import write_text
     from kcat.report.comparison import significance_tables
     from kcat.report.evaluate import evaluate
-    from kcat.report.pairwise import pairwise_tests
-    from kcat.report.table import render
+    from kcat.report.pairwise import pairwise_tests, verdict
+    from kcat.report.table import remark, render
 
     results = evaluate(reference, hypotheses, dictionary=dictionary, seed=seed, **scoring)
     tests = pairwise_tests(
         results, metric=metric, correction=correction, alpha=alpha, seed=seed, resamples=resamples
     )
     tables = [table for test in tests for table in significance_tables(test)]
-    write_text(output, render(tables, format))
+    write_text(output, render(tables, format) + "\n" + remark(verdict(tests), format))

@@ -6,16 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from kcat.core.corpus import Recording
+from kcat.core.errors import KcatError
 from kcat.metrics.pairing import pair_recordings
 from kcat.report.evaluate import evaluate
 from kcat.report.pairwise import PairwiseTest, pairwise_tests
 from kcat.report.reading import read_alike
-from kcat.report.results import ClipResult, Result
+from kcat.report.results import ClipResult, EventResult, Result, TagResult
 
 
 @dataclass(frozen=True)
 class Experiment:
-    results: list[Result]
+    results: list[ClipResult | EventResult]
     """The best first."""
     tests: list[PairwiseTest]
     answers: dict[str, dict[str, Recording]]
@@ -32,7 +33,12 @@ class Experiment:
         **scoring: Any,
     ) -> "Experiment":
         """`scoring` holds the other options of `evaluate`."""
-        results = evaluate(reference, hypotheses, dictionary=dictionary, seed=seed, **scoring)
+        scored = evaluate(reference, hypotheses, dictionary=dictionary, seed=seed, **scoring)
+        if not (results := [result for result in scored if not isinstance(result, TagResult)]):
+            raise KcatError(
+                f"{reference}: the page cannot show clips with several labels; "
+                "use `kcat score`, `kcat compare` and `kcat sigtest`"
+            )
         events = scoring.get("mode") == "events"
         truth, found = read_alike(reference, hypotheses, dictionary, events=events)
         answers = {

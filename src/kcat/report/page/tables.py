@@ -6,7 +6,7 @@ from kcat.metrics.events import Count
 from kcat.report.comparison import results_table
 from kcat.report.page.experiment import Experiment, headline
 from kcat.report.pairwise import PairwiseTest
-from kcat.report.results import ClipResult, EventResult, Result
+from kcat.report.results import ClipResult, EventResult
 
 _MEANINGS = {
     "ACC": "clips that were right",
@@ -14,10 +14,11 @@ _MEANINGS = {
     "PREC": "answers that were right, mean over classes",
     "FOVERLAP": "harmonic mean of CA1 and CAPTURE",
     "CA1": "detected time that was right",
-    "CAPTURE": "labelled time that was found",
+    "CAPTURE": "labelled time that was found, excusing a miss while another true class is found",
     "SEGMENT_F1": "F1 over 1 s segments",
     "SEGMENT_ER": "errors for each labelled segment",
     "EVENT_F1": "F1 over whole events",
+    "TIME_RECALL": "labelled time that was found",
 }
 
 
@@ -35,7 +36,9 @@ def tables(experiment: Experiment) -> dict[str, Any]:
             {
                 "name": result.system,
                 "score": result.counts.measures[measure],
-                "interval": result.interval if isinstance(result, ClipResult) else None,
+                "interval": result.interval
+                if isinstance(result, ClipResult)
+                else result.intervals[measure],
                 "figures": list(zip(table.header[1:], row[1:], strict=True)),
             }
             for result, row in zip(results, table.rows, strict=True)
@@ -53,7 +56,7 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def _summary(result: Result, classes: int) -> str:
+def _summary(result: ClipResult | EventResult, classes: int) -> str:
     kinds = counted(classes, "class", "classes")
     if isinstance(result, ClipResult):
         return f"{counted(len(result.clips), 'clip')} of {kinds}."
@@ -66,7 +69,7 @@ def _summary(result: Result, classes: int) -> str:
     )
 
 
-def _class_sizes(result: Result) -> dict[str, int]:
+def _class_sizes(result: ClipResult | EventResult) -> dict[str, int]:
     """The reference's classes, and how many clips or events each has."""
     if isinstance(result, EventResult):
         sizes = {
@@ -77,7 +80,7 @@ def _class_sizes(result: Result) -> dict[str, int]:
     return {label: size for label, size in sizes.items() if size}
 
 
-def _by_class(result: Result) -> dict[str, dict[str, float]]:
+def _by_class(result: ClipResult | EventResult) -> dict[str, dict[str, float]]:
     if isinstance(result, EventResult):
         measures = {label: counts.measures for label, counts in result.counts.classes.items()}
         return {
