@@ -7,6 +7,10 @@ import numpy as np
 import pytest
 import soundfile
 
+from kcat.core.corpus import Corpus, Span
+from kcat.core.frontend import FrontEnd
+from kcat.io.archive import write_archive
+
 CLIPS, SPANS = "filename label", "filename onset offset label"
 EVENTS = "filename onset offset event_label"
 
@@ -93,7 +97,6 @@ def test_spans_match_by_suffix_and_millisecond(kcat):
         (["s.wav 0 1 a"], "hyp.tsv:2: 's.wav' has no reference"),
         (["x/r.wav 0 1.002 a"], "has no reference with these times"),
         (["x/r.wav 0 1 a", "z/x/r.wav 0 1 a"], "hyp.tsv:3: 'x/r.wav' is ambiguous"),
-        (["x/r.wav 0 1 a", "x/r.wav 0 1 b"], "hyp.tsv:3:"),
     ],
 )
 def test_hypotheses_that_do_not_pair_are_refused(kcat, rows, message):
@@ -197,3 +200,107 @@ def test_results_saved_in_the_reference_folder_are_not_their_own_reference(kcat)
     hypothesis = table("sounds/hyp.tsv", f"{CLIPS} confidence", *rows)
     assert scored(kcat, "sounds", hypothesis)["ACC"] == 0.5
     assert "kcat's own results" in kcat("convert", "sounds").stderr
+
+
+def tags(name, labels):
+    rows = (f"{at}.wav {label}" for at, clip in enumerate(labels.split()) for label in clip)
+    return table(name, CLIPS, *rows)
+
+
+def test_clips_with_several_labels_are_scored_as_tags(kcat):
+    files = tags("ref.tsv", "ab a c? ?"), tags("hyp.tsv", "a ab c b")
+    score = scored(kcat, *files)
+    assert "ACC" not in score
+    assert [score[key] for key in ("clips", "MICRO_F1", "MACRO_F1")] == pytest.approx(
+        [3, 0.75, 2 / 3]
+    )
+    assert ["b", "1", "1", "0", "0.0%", "0.0%", "0.0%"] in words(kcat("score", *files))
+    assert "no confusion matrix" in kcat("score", *files, "--confusion", fails=True).stderr
+    assert "several labels" in kcat("report", *files, "-o", "r.html", fails=True).stderr
+
+
+def test_question_marks_leave_single_labels_single(kcat):
+    score = scored(kcat, tags("ref.tsv", "a? b ? ?"), tags("hyp.tsv", "a a a"))
+    assert (score["clips"], score["ACC"]) == (2, 0.5)
+
+
+def test_systems_are_compared_as_tags_if_one_gives_several(kcat):
+    files = tags("ref.tsv", "a " * 6), tags("x.tsv", "ab " * 6), tags("y.tsv", "a " * 6)
+    assert words(kcat("compare", *files))[1][:4] == ["x", "50.0%", "100.0%", "66.7%"]
+    assert kcat("sigtest", *files).stdout.endswith(
+        "\nThe best system, y, beats the second, x: MICRO_F1 100.0% against 66.7%, "
+        "with p = 0.0312 by the permutation test over 6 clips.\n"
+    )
+    macro = kcat("sigtest", *files, "--metric", "macro-f1", "--format", "latex").stdout
+    assert macro.endswith("\n% The best systems, x and y, tie at MACRO_F1 100.0%.\n")
+    assert "unknown metric 'ACC'" in kcat("sigtest", *files, "--metric", "ACC", fails=True).stderr
+
+
+def test_the_verdict_follows_the_test_to_trust(kcat):
+    def verdict(*args):
+        return kcat("sigtest", *args).stdout.splitlines()[-1]
+
+    systems = clips("y.tsv", "b" * 8), clips("x.tsv", "a" * 8)
+    grouped = table("g.tsv", f"{CLIPS} group", *(f"{at}.wav a g{at // 4}" for at in range(8)))
+    assert "too few groups (2) to tell whether the best system, x," in verdict(grouped, *systems)
+    reference, close = clips("ref.tsv", "a" * 8), clips("z.tsv", "a" * 7 + "b")
+    assert "x, is not shown to beat the second, z:" in verdict(reference, *systems, close)
+    events = [
+        table(f"{name}.tsv", EVENTS, *(f"{at}.wav 0 {offset} a" for at in range(6)))
+        for name, offset in (("ref", 4), ("x", 2), ("y", 3), ("z", 1))
+    ]
+    assert "system, y, beats the second, x" in verdict(*events, "--metric", "segment-er")
+    assert "too few recordings" in verdict(*events, "--correction", "holm")
+
+
+def test_time_recall_shows_the_miss_that_capture_excuses(kcat):
+    reference = table("ref.tsv", EVENTS, "r.wav 0 2 a", "r.wav 0 2 b")
+    score = scored(kcat, reference, table("hyp.tsv", EVENTS, "r.wav 0 2 a"))
+    assert (score["CAPTURE"], score["TIME_RECALL"], score["CAPTURE_INTERVAL"]) == (1, 0.5, None)
+
+
+def test_event_intervals_resample_recordings_or_groups(kcat):
+    found = table("hyp.tsv", EVENTS, *(f"{at}.wav" + " 0 1 a" * (at < 50) for at in range(100)))
+    reference = table("ref.tsv", EVENTS, *(f"{at}.wav 0 1 a" for at in range(100)))
+    ends = scored(kcat, reference, found)["TIME_RECALL_INTERVAL"]
+    assert ends == pytest.approx([0.4, 0.6], abs=0.011)
+    table(reference, f"{EVENTS} group", *(f"{at}.wav 0 1 a g{at // 50}" for at in range(100)))
+    line = "interval CAPTURE 0.0% to 100.0% (95%, resampled by group)"
+    assert line.split() in words(kcat("score", reference, found))
+
+
+@pytest.fixture
+def saved_scores():
+    """For 360 s of r.wav: class a scores 0.5 from 10 to 20 s, and 0.9 from 100 to 110 s."""
+    scores = np.zeros((360, 1))
+    scores[10:20], scores[100:110] = 0.5, 0.9
+    corpus = Corpus((Span("r.wav", Path("r.wav").absolute()),))
+    sizes = {"lengths": [360], "durations": [360.0], "dimension": 1, "step": 100}
+    write_archive(
+        Path("s.h5"), FrontEnd("base"), corpus, frames=[scores], skipped={}, classes=("a",), **sizes
+    )
+    return "--scores", "s.h5"
+
+
+def test_psds_and_false_alarms_are_over_judged_time(kcat, saved_scores):
+    reference = table("ref.tsv", EVENTS, "r.wav 10 20 a", "r.wav 180 400 ?")
+    files = reference, table("hyp.tsv", EVENTS, "r.wav 100 110 a", "r.wav 200 210 a")
+    score = scored(kcat, *files, *saved_scores)
+    expected = {"PSDS1": 0.8, "PSDS2": 0.8, "FALSE_ALARMS_PER_HOUR": 20, "unjudged": 180}
+    assert {key: score[key] for key in expected} == pytest.approx(expected)
+    assert ["PSDS1", "0.800"] in words(kcat("score", *files, *saved_scores))
+
+
+@pytest.mark.parametrize(
+    ("truth", "header", "found", "message"),
+    [
+        ("r.wav 0 1 b", EVENTS, "r.wav 0 1 a", "no scores for b, which ref.tsv names"),
+        ("r.wav 0 1 a", EVENTS, "r.wav 0 1 b", "no scores for b, which hyp.tsv names"),
+        ("q.wav 0 1 a", EVENTS, "q.wav 0 1 a", "s.h5 has no scores for q.wav"),
+        ("r.wav 0 1 a", EVENTS, "r.wav 0 400 a", "it has scores for 360.000 s of r.wav"),
+        ("r.wav 0 1 a", SPANS, "r.wav 0 1 a", "none for clips; decode again"),
+    ],
+)
+def test_scores_that_do_not_fit_are_refused(kcat, saved_scores, truth, header, found, message):
+    files = table("ref.tsv", EVENTS, truth), table("hyp.tsv", header, found)
+    assert message in kcat("score", *files, *saved_scores, fails=True).stderr
