@@ -15,14 +15,14 @@ DCASE = {
 
 def random_recording(rng, decimals):
     """With few decimals, scores tie, and overlaps fall exactly on the criteria."""
-    borders = np.arange(rng.integers(30, 70)) * 3.2
+    borders = np.arange(rng.integers(100, 150)) * 3.2
     scores, events = rng.random((len(borders) - 1, len(CLASSES))), []
     for column, label in enumerate(CLASSES):
-        ends = np.sort(rng.uniform(0, len(scores), 2 * rng.integers(1, 5))).round(decimals - 1)
-        for onset, offset in ends.reshape(-1, 2):
-            if offset > onset:
-                events.append(Event(3.2 * onset, 3.2 * offset, label))
-                scores[int(onset) : int(offset) + 1, column] += rng.uniform(0.2, 1)
+        for start in rng.choice(np.arange(0, 40, 8), 2, replace=False):
+            onset = start + np.round(rng.uniform(0, 2), decimals - 1)
+            offset = onset + np.round(rng.uniform(1, 5), decimals - 1)
+            events.append(Event(3.2 * onset, 3.2 * offset, label))
+            scores[int(onset) : int(offset) + 1, column] += rng.uniform(0, 1)
     return ScoredRecording(scores.round(decimals), borders, borders[-1], events)
 
 
@@ -40,6 +40,7 @@ def assert_equal_to_sed_scores_evals(recordings):
     for name, curves in psd_rocs(recordings, CLASSES).items():
         overall, by_class, *_ = intersection_based.psds(*given, alpha_st=1, **DCASE[name])
         assert 0 < psds([*curves.values()]) == pytest.approx(overall, abs=1e-9)
+        assert overall < 1
         assert {label: psds([curve]) for label, curve in curves.items()} == pytest.approx(by_class)
 
 

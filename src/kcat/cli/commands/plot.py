@@ -206,5 +206,5 @@ def _clip_results(
     if clips := [result for result in results if isinstance(result, ClipResult)]:
         return clips
     raise KcatError(
-        f"{hypotheses[0]}: this figure needs clips with one label each, not events or tags"
+        f"{hypotheses[0]}: this figure needs labels of clips, one each, and no events or tags"
     )
