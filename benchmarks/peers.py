@@ -13,9 +13,11 @@ import numpy as np
 from harness import ROOT, alternate, attempt, check, finish, heading, parse, row, run
 from inputs import archive, cached, kitchen, made, read_table, write_table
 
+from kcat.core.corpus import Corpus, Span
+from kcat.core.frontend import FrontEnd
 from kcat.decode.events import Decoder
 from kcat.features.dynamics import stack
-from kcat.io.archive import Archive
+from kcat.io.archive import Archive, write_archive
 from kcat.learn.gmm import Mixtures, expand
 from kcat.systems.base import Decoding
 from kcat.systems.registry import load_learned, load_model
@@ -200,17 +202,58 @@ def scoring(scale):
         onsets, lengths = onsets + rng.normal(0, 0.15, count), lengths * rng.uniform(0.5, 2, count)
         labels = np.where(rng.random(count) < 0.2, rng.permutation(labels), labels)
 
-    def compare():
-        ours, theirs = (json.loads(Path(name).read_text()) for name in ("kcat.json", "sed.json"))
-        most = max(abs(ours[name] - value) for name, value in theirs.items())
-        return most < 1e-6, f"three scores differ by {most:.1g} at most"
-
     command = f"{OTHERS}/sed_eval_score.py reference.tsv hypothesis.tsv > sed.json"
     return (
         f"scoring, {count:,} events",
         "kcat score reference.tsv hypothesis.tsv --json > kcat.json",
-        Peer("sed_eval", 10, command, compare),
+        Peer("sed_eval", 10, command, partial(same_scores, "three")),
     )
+
+
+def psds(scale):
+    """As large as DESED's validation set: clips of 10 s in 156 steps, and ten classes."""
+    count, steps, rng = round(1168 * scale), 156, np.random.default_rng(0)
+    front_end, classes = (
+        FrontEnd("mfcc", 16_000, frame=0.128, shift=0.064),
+        tuple(f"class{at}" for at in range(10)),
+    )
+    names, seconds = [f"{at:05}.wav" for at in range(count)], steps * front_end.period
+    logits, rows = rng.normal(-3, 3, (count, steps + 6, len(classes))), []
+    for name, clip in zip(names, logits, strict=True):
+        for column in rng.choice(len(classes), rng.integers(1, 4), replace=False):
+            for onset, offset in np.sort(rng.uniform(0, seconds, 4)).reshape(2, 2):
+                start, stop = (round(time / front_end.period) + 3 for time in (onset, offset))
+                clip[start:stop, column] += rng.uniform(1, 6)
+                rows.append((name, f"{onset:.3f}", f"{offset + 0.001:.3f}", classes[column]))
+    smooth = np.lib.stride_tricks.sliding_window_view(logits, 7, axis=1).mean(axis=-1)
+    scores = (1 / (1 + np.exp(-smooth))).astype(np.float32)
+    header = "filename", "onset", "offset", "event_label"
+    write_table("desed.tsv", header, rows)
+    write_table("nothing.tsv", header, [(name, "", "", "") for name in names])
+    np.savez("scores.npz", scores=scores, names=names, classes=classes, period=front_end.period)
+    write_archive(
+        Path("scores.h5"),
+        front_end,
+        Corpus(tuple(Span(name, Path(name).absolute()) for name in names)),
+        lengths=[steps] * count,
+        durations=[seconds] * count,
+        dimension=len(classes),
+        frames=scores,
+        skipped={},
+        classes=classes,
+    )
+    command = f"{OTHERS}/sed_scores_eval_psds.py desed.tsv scores.npz > sed.json"
+    return (
+        f"PSDS1 and PSDS2, {count:,} clips",
+        "kcat score desed.tsv nothing.tsv --scores scores.h5 --json > kcat.json",
+        Peer("sed_scores_eval", 2, command, partial(same_scores, "two")),
+    )
+
+
+def same_scores(count):
+    ours, theirs = (json.loads(Path(name).read_text()) for name in ("kcat.json", "sed.json"))
+    most = max(abs(ours[name] - value) for name, value in theirs.items())
+    return most < 1e-6, f"{count} scores differ by {most:.1g} at most"
 
 
 def frames(path):
@@ -279,6 +322,7 @@ RACES = {
     "clips": clip_decoding,
     "continuous": continuous,
     "scoring": scoring,
+    "psds": psds,
 }
 
 if __name__ == "__main__":
