@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from kcat.core.arrays import Floats
-from kcat.core.corpus import OTHERS, Corpus
+from kcat.core.corpus import OTHERS, UNSURE, Corpus
 from kcat.core.errors import KcatError
 from kcat.core.names import class_key, respellings
 
@@ -84,6 +84,8 @@ class Dictionary:
         """A corpus with each variant called by its class."""
         self.check(corpus)
         return corpus.with_spans(
-            replace(span, label=self.label_of(span.label)) if span.label else span
+            replace(span, label=self.label_of(span.label))
+            if span.label and span.label != UNSURE
+            else span
             for span in corpus.spans
         )

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from kcat.core.collector import collector_paused
-from kcat.core.corpus import Corpus, Span, relabelled
+from kcat.core.corpus import UNSURE, Corpus, Span, relabelled
 from kcat.core.errors import KcatError
 from kcat.io.audio import duration_of, is_audio
 from kcat.io.folder import Folder, add_track, doubt_of, try_listing, warn_of_unread
@@ -156,6 +156,7 @@ def _doubted(part: _Part, doubt: str) -> _Part:
 def _warn_of_two_labels(spans: list[Span]) -> None:
     """That is how a table reads whose times are under headings that kcat does not know."""
     first: dict[str, str | None] = {}
+    spans = [span for span in spans if span.label != UNSURE]
     if again := next((s for s in spans if first.setdefault(s.name, s.label) != s.label), None):
         log.warning(
             "%s: a second label for all of %s; if the rows have times, head them 'onset' and "

@@ -50,6 +50,8 @@ def _receipt_of_track(listing: Listing) -> receipts.Versions:
 
 def _shows_detections(listing: Listing) -> bool:
     labels = listing.labels or ()
+    if any(listing.partial or ()):  # somebody has judged these rows
+        return False
     if listing.confidences is not None:
         cells = zip(labels, listing.confidences, strict=False)
         return all(_CONFIDENCE.fullmatch(confidence) for label, confidence in cells if label)

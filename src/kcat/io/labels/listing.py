@@ -10,7 +10,7 @@ from itertools import repeat
 from pathlib import Path
 from typing import TypeVar
 
-from kcat.core.corpus import Span
+from kcat.core.corpus import UNSURE, Span
 from kcat.core.errors import KcatError
 from kcat.io.audio import is_audio
 from kcat.io.labels.spelling import tidy
@@ -36,6 +36,8 @@ class Listing:
     groups: Sequence[str] | None = None
     folds: Sequence[str] | None = None
     confidences: Sequence[str] | None = None
+    partial: Sequence[bool] | None = None
+    """Whether each row says that the rest of its recording has not been judged."""
     events: bool = False
     headless: bool = False
     """Only its place says what a column holds."""
@@ -101,7 +103,7 @@ class Listing:
         return replace(self, **kept)  # type: ignore[arg-type]
 
     def _spans(self, names: Iterable[str], paths: Iterable[Path]) -> list[Span]:
-        return list(
+        spans = list(
             map(
                 Span,
                 names,
@@ -114,6 +116,7 @@ class Listing:
                 self._origins,
             )
         )
+        return _with_unjudged(spans, self.partial) if self.partial else spans
 
     @cached_property
     def _origins(self) -> list[str]:
@@ -138,6 +141,18 @@ class Listing:
             names[text] = first.setdefault(found, name)
             paths[text] = Path(os.path.normpath(root / found)) if found[0] == "." else root / found
         return names, paths
+
+
+def _with_unjudged(spans: list[Span], partial: Sequence[bool]) -> list[Span]:
+    """The spans, and one untimed `UNSURE` for each recording that has a partial row."""
+    kept, rests = [], dict[str, Span]()
+    for span, is_partial in zip(spans, partial, strict=True):
+        if is_partial and span.name not in rests:
+            rests[span.name] = replace(span, label=UNSURE, onset=None, offset=None, confidence=None)
+        kept.append(span)
+    said = (None, UNSURE)  # by the new span, which takes the place of such a row
+    kept = [s for s in kept if s.times or s.label not in said or s.name not in rests]
+    return kept + list(rests.values())
 
 
 def _respelled(text: str, root: Path) -> tuple[str, str]:

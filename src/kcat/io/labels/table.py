@@ -72,6 +72,7 @@ def listing_of(table: Columns) -> Listing | None:
         missing = "offset" if found["onset"] else "onset"
         raise KcatError(f"{table.where}: the table has times, but no column '{missing}'")
     cells = {name: table.named([key]) if key else None for name, key in found.items()}
+    partial = _partial_rows(table)
     listing = Listing(
         table.path,
         table.lines,
@@ -83,10 +84,21 @@ def listing_of(table: Columns) -> Listing | None:
         groups=cells["group"],
         folds=cells["fold"],
         confidences=cells["confidence"],
+        partial=partial,
         events=found["label"] == "eventlabel" or not found["filename"],
     )
     listing.refuse_footer()
-    return with_doubts(listing, table.apart_from(found.values()), table.where)
+    used = [*found.values(), None if partial is None else "coverage"]
+    return with_doubts(listing, table.apart_from(used), table.where)
+
+
+def _partial_rows(table: Columns) -> list[bool] | None:
+    """None unless a column `coverage` holds only `partial`, `complete` and blanks."""
+    if table.keys.count("coverage") != 1:
+        return None
+    cells = [cell.casefold() for cell in table.column(table.keys.index("coverage"))]
+    known = set(cells) <= {"partial", "complete", ""}
+    return [cell == "partial" for cell in cells] if known else None
 
 
 def _mentions_audio(table: Columns, label: str) -> bool:
