@@ -70,6 +70,6 @@ def test_times_under_unknown_headings_are_refused(kcat, tmp_path):
     assert "differ in 'von', 'bis'" in kcat("convert", table, fails=True).stderr
 
 
-def test_two_labels_for_a_whole_file_get_a_warning(kcat, tmp_path):
-    (table := tmp_path / "t.csv").write_text("file,label\na.wav,dog\na.wav,cat\n")
+def test_two_labels_with_what_may_be_times_get_a_warning(kcat, tmp_path):
+    (table := tmp_path / "t.csv").write_text("file,at,label\na.wav,1,dog\na.wav,3,cat\n")
     assert "t.csv:3: a second label for all of a.wav" in kcat("convert", table).stderr

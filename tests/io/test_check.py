@@ -33,7 +33,7 @@ def test_skipping_everything_is_an_error(corpus):
         check_audio(corpus.with_spans(corpus.spans[2:]), skip_bad=True)
 
 
-@pytest.mark.parametrize("times", [(0.5, 1.2), (1.01, 1.02)])
+@pytest.mark.parametrize("times", [(0.5, 1.6), (2.01, 2.02)])
 def test_a_span_far_past_the_audio_names_its_row(tmp_path, times):
     span = Span("a.wav", tmp_path, "dog", *times, origin="labels.tsv:7")
     with pytest.raises(KcatError, match=r"labels.tsv:7: .* a.wav, which is 1.000 s long"):

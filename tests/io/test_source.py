@@ -68,7 +68,7 @@ def test_a_folder_with_one_label_table_means_that_table(tree, warnings):
         ("dict.csv", "variant,label\nx,y\n", "not read as labels"),
         ("audio/b.xyz", "no sound", "neither as audio nor as labels: audio/b.xyz"),
         ("cat/README.md", "", "no audio, and so no class, in cat"),
-        ("meta/labels.csv", TABLE, "is in a subfolder"),
+        ("old/labels.csv", TABLE, "is in a subfolder"),
         ("audio/a.txt", "a dog barks", "not read as labels"),
         ("audio/b.txt", "0\t1\tdog", "no audio of the same name beside audio/b.txt"),
     ],

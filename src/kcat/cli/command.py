@@ -53,6 +53,19 @@ _SLURM: Group = {
         ),
     ],
 }
+_SOURCES = {"source", "inputs", "labels", "reference", "files"}
+"""The parameters that may name a label file."""
+_AUDIO: Group = {
+    "audio_folder": Annotated[
+        Path | None,
+        typer.Option(
+            "--audio",
+            metavar="FOLDER",
+            help="Look here, at any depth, for the audio that label files name.",
+            show_default="at or near the label file",
+        ),
+    ],
+}
 _WRITING: Group = {
     "force": Annotated[
         bool | None,
@@ -85,21 +98,24 @@ def command(
     `reads` names the parameters that hold paths, or lists of paths, and `writes` gives the kind of
     each output. A command that writes follows the rule of `io.outputs`, and gains `--force` and
     `--reuse`. A parallel one gains `--jobs`, and `--slurm` unless it writes a `folder`: jobs fill
-    that themselves, which tasks may not.
+    that themselves, which tasks may not. One that reads a source gains `--audio`.
     A parameter named in `groups` stands for that group's options, and gets a dict of those given.
     """
+
+    finding = {} if _SOURCES.isdisjoint(reads) else _AUDIO
 
     def decorate(function: F) -> Callable[..., None]:
         @functools.wraps(function)
         def wrapper(**options: Any) -> None:
             from kcat.cli import terminal
             from kcat.io.atomic import write_text
+            from kcat.io.locate import audio_in
 
             terminal.start()
             signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
             try:
-                with named_as_flags():
-                    _run(function, options, reads, writes, groups)
+                with named_as_flags(), audio_in(options.get("audio_folder")):
+                    _run(function, options, [*reads, *finding], writes, groups)
                 write_text(None, "")  # flushes what was printed in other ways
             except BrokenPipeError:
                 if any(options[name] for name in writes):  # a file was asked for, and is not whole
@@ -108,7 +124,7 @@ def command(
                 terminal.fail(error)
 
         spread = _JOBS if "folder" in writes else {**_JOBS, **_SLURM}
-        shared = *groups.values(), spread if parallel else {}, _WRITING if writes else {}
+        shared = *groups.values(), finding, spread if parallel else {}, _WRITING if writes else {}
         extra = {name: hint for group in shared for name, hint in group.items()}
         signature = inspect.signature(function)
         added = [
@@ -143,7 +159,7 @@ def _run(
     run = Provenance(function.__name__, options, _paths(options, reads), [p for p, _ in outputs])
     if reuse and run.is_current():
         return
-    arguments = dict(options)
+    arguments = {name: value for name, value in options.items() if name not in _AUDIO}
     for parameter, group in groups.items():
         values = {name: arguments.pop(name) for name in group}
         arguments[parameter] = {name: v for name, v in values.items() if v is not None}

@@ -15,6 +15,9 @@ UNSURE = "?"
 times, it stands for all of a recording that no other row covers."""
 OVERHANG = 0.05
 """Seconds by which a label may end past its audio: rounding, or one frame of a lossy codec."""
+LATE = 3.0
+"""The most seconds by which it may, with a warning: a detector's last window, or a clip that was
+cut short."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,8 @@ import logging
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from kcat.core.corpus import OTHERS, Corpus, Span
+from kcat.core.corpus import OTHERS, UNSURE, Corpus, Span
+from kcat.core.coverage import uncovered, with_timed_rest
 from kcat.core.errors import KcatError, some
 from kcat.io.check import check_audio
 from kcat.io.source import read_source
@@ -46,9 +47,12 @@ def seconds_of(span: Span, durations: Mapping[str, float]) -> float:
 def unlabelled(corpus: Corpus, durations: Mapping[str, float]) -> Iterator[Span]:
     """The stretches that no label covers, as spans of `others`."""
     for recording in corpus.recordings:
-        end, reached = durations[recording.name], 0.0
-        covered = [times_of(span, durations) for span in recording.spans if span.label]
-        for onset, offset in [*covered, (end, end)]:
-            if onset > reached:
-                yield Span(recording.name, recording.path, OTHERS, reached, onset)
-            reached = max(reached, offset)
+        for onset, offset in uncovered(recording.spans, durations[recording.name]):
+            yield Span(recording.name, recording.path, OTHERS, onset, offset)
+
+
+def unjudged(corpus: Corpus, durations: Mapping[str, float]) -> Iterator[Span]:
+    """The stretches that are neither event nor background."""
+    for recording in corpus.recordings:
+        spans = with_timed_rest(recording.spans, durations[recording.name])
+        yield from (span for span in spans if span.label == UNSURE)

@@ -10,7 +10,8 @@ import numpy as np
 
 from kcat import jobs
 from kcat.core.arrays import Floats
-from kcat.core.corpus import OTHERS, Corpus, Event, Recording, Span
+from kcat.core.corpus import OTHERS, UNSURE, Corpus, Event, Recording, Span
+from kcat.core.coverage import is_unjudged_rest
 from kcat.core.errors import KcatError, some
 from kcat.corpora.folder import require_replaceable, rewriting
 from kcat.corpora.labelled import checked, read_labelled, seconds_of, times_of, unlabelled
@@ -97,7 +98,7 @@ def _clips(corpus: Corpus, durations: Mapping[str, float]) -> dict[str, list[Spa
     clips: dict[str, list[Span]] = {}
     for recording in corpus.recordings:
         for span in _alone(recording, durations):
-            if span.label and span.label != OTHERS:
+            if span.label and span.label not in (OTHERS, UNSURE):
                 clips.setdefault(span.label, []).append(span)
     if not clips:
         raise KcatError(f"{corpus.origin}: it has no sound to mix that is heard alone")
@@ -108,7 +109,7 @@ def _clips(corpus: Corpus, durations: Mapping[str, float]) -> dict[str, list[Spa
 
 def _alone(recording: Recording, durations: Mapping[str, float]) -> Iterator[Span]:
     """The spans that no event overlaps: any other would bring a sound with no label along."""
-    spans = [span for span in recording.spans if span.label]
+    spans = [span for span in recording.spans if span.label and not is_unjudged_rest(span)]
     onsets, offsets = np.reshape([times_of(span, durations) for span in spans], (-1, 2)).T
     is_event = np.array([span.label != OTHERS for span in spans], bool)
     begun = np.searchsorted(onsets[is_event], offsets)
@@ -126,7 +127,8 @@ def _others(corpus: Corpus, durations: Mapping[str, float]) -> list[Span]:
 
 def _backgrounds(path: Path, skip_bad: bool) -> list[Span]:
     corpus, durations, _ = checked(read_source(path), skip_bad=skip_bad)
-    spans = [span for span in corpus.spans if seconds_of(span, durations) >= _SHORTEST_BACKGROUND]
+    judged = (span for span in corpus.spans if span.label != UNSURE)
+    spans = [span for span in judged if seconds_of(span, durations) >= _SHORTEST_BACKGROUND]
     if not spans:
         raise KcatError(f"{path}: a background must last {_SHORTEST_BACKGROUND} s or more")
     return spans

@@ -5,7 +5,7 @@ from collections.abc import Sequence, Set
 
 import numpy as np
 
-from kcat.core.corpus import OTHERS, Corpus, Recording
+from kcat.core.corpus import OTHERS, UNSURE, Corpus, Recording
 from kcat.core.errors import KcatError
 
 
@@ -29,7 +29,7 @@ def hold_out(corpus: Corpus, share: float, *, seed: int) -> set[str]:
 def trainable(corpus: Corpus, tested: Set[str]) -> set[str]:
     """`tested`, less the smallest group of each class that would have nothing left to train on."""
     kept = set(tested)
-    trained = {span.label for span in corpus.spans if span.name not in kept} | {None}
+    trained = {span.label for span in corpus.spans if span.name not in kept} | {None, UNSURE}
     if trained.issuperset(corpus.labels):
         return kept
     for unit in sorted(inseparable(corpus), key=len):

@@ -51,7 +51,14 @@ class AudioInfo:
 
 def is_audio(path: Path) -> bool:
     """Whether the name is that of an audio file, and not of macOS's notes on one."""
-    return path.suffix.lower() in _SUFFIXES and not path.name.startswith("._")
+    return is_audio_name(path.name)
+
+
+def is_audio_name(name: str) -> bool:
+    """As `is_audio`, for a path with forward slashes. Making a `Path` takes five times as long."""
+    file = name.rpartition("/")[2]
+    stem, _, ending = file.rpartition(".")
+    return bool(stem) and f".{ending.lower()}" in _SUFFIXES and not file.startswith("._")
 
 
 def probe(path: Path) -> AudioInfo:

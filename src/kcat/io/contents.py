@@ -1,15 +1,14 @@
 """The files below a folder, sorted into audio, label files and the rest."""
 
-import os
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from kcat.core.errors import KcatError, some
 from kcat.io.audio import duration_of, is_audio
 from kcat.io.labels.beside import stem_of
+from kcat.io.labels.label_studio import is_export
+from kcat.io.tree import walk
 
-_STRAY = (".", "~$", "__MACOSX", "@eaDir", "__pycache__")
 _NEVER_AUDIO = {
     *(".md", ".rst", ".pdf", ".html", ".log", ".png", ".jpg", ".jpeg", ".svg", ".db", ".ini"),
     *(".py", ".sh", ".ipynb", ".yaml", ".yml", ".toml", ".h5", ".npy", ".npz", ".pt", ".pkl"),
@@ -34,13 +33,13 @@ class Contents:
     @classmethod
     def of(cls, folder: Path) -> "Contents":
         contents = cls()
-        for name in sorted(_walk(folder, "", (folder.resolve(),))):
+        for name in sorted(walk(folder)):
             file = Path(name.rpartition("/")[2])
             if name.endswith("/"):
                 contents.subfolders += [name[:-1]] if name.count("/") == 1 else []
             elif is_audio(file):
                 contents.audio.append(name)
-            elif stem_of(name) and (folder / name).is_file():
+            elif (stem_of(name) and (folder / name).is_file()) or is_export(folder / name):
                 contents.texts.append(name)
             elif file.suffix.lower() not in _NEVER_AUDIO and file.name.lower() not in _NOTES:
                 decodes = not _is_backup(file.name) and duration_of(folder / name) is not None
@@ -53,17 +52,3 @@ class Contents:
 def _is_backup(name: str) -> bool:
     """As `take.wav~`, `take.wav.bak` and `take.wav.part` are, though they would decode."""
     return name.endswith("~") or is_audio(Path(Path(name).stem))
-
-
-def _walk(folder: Path, prefix: str, above: tuple[Path, ...]) -> Iterator[str]:
-    """Files, and folders with a final slash. Links are followed, unless they lead back up."""
-    with os.scandir(folder) as found:
-        entries = [entry for entry in found if not entry.name.startswith(_STRAY)]
-    for entry in entries:
-        if not (Path(entry).is_dir() if entry.is_symlink() else entry.is_dir()):
-            yield prefix + entry.name
-            continue
-        real = Path(entry).resolve()
-        if not any(parent.is_relative_to(real) for parent in above):
-            yield (inside := f"{prefix}{entry.name}/")
-            yield from _walk(Path(entry), inside, (*above, real))

@@ -7,17 +7,19 @@ from functools import cached_property
 from pathlib import Path
 
 from kcat.core import limits
-from kcat.core.corpus import OTHERS, Span
+from kcat.core.corpus import OTHERS, UNSURE, Span
 from kcat.core.errors import KcatError, some
 from kcat.core.names import class_key, class_of_folder
 from kcat.io import receipts
 from kcat.io.contents import Contents
 from kcat.io.files import identity_of
-from kcat.io.labels import read_listing
+from kcat.io.labels import birdnet, read_listing, try_listing
 from kcat.io.labels.beside import Neighbours
 from kcat.io.labels.detections import detections_in, holds_detections
 from kcat.io.labels.listing import Listing
+from kcat.io.labels.table import EVALUATION
 from kcat.io.labels.text import NotLabels
+from kcat.io.locate import METADATA
 from kcat.io.tables import DICTIONARY
 
 log = logging.getLogger(__name__)
@@ -35,13 +37,18 @@ class Folder:
         self.path, self._root, self._detections = path, path.resolve(), detections
         self._contents = Contents.of(path)
         self._audio, self._neighbours = self._contents.audio, Neighbours(self._contents.audio)
+        self._texts = [name for name in self._contents.texts if not birdnet.is_result(name)]
+        self._birdnet = birdnet.in_one_form(self._contents.texts)
         self._listings: dict[str, Listing | NotLabels] = {}
 
     @cached_property
     def table(self) -> Listing | None:
-        """The one label table at the top."""
-        top = self._labels(name for name in self._contents.texts if not _top(name))
-        tables = [t for t in top.values() if t.names is not None and t.labels is not None]
+        """The one label table at the top, or else in a subfolder such as `metadata`."""
+        tables = self._tables(name for name in self._texts if not _top(name))
+        if not tables and not any(map(self._neighbours.matching, self._texts)):
+            own = {self._root / name for name in self._audio}
+            below = self._tables(name for name in self._texts if METADATA.fullmatch(_top(name)))
+            tables = [table for table in below if not own.isdisjoint(table.files())]
         if len(tables) > 1:
             raise KcatError(
                 f"{self.path}: holds several label tables; which one do you mean? "
@@ -52,7 +59,7 @@ class Folder:
     @cached_property
     def tracks(self) -> dict[str, Listing]:
         """Each recording's track. In a folder with no audio, tracks stand for their recordings."""
-        texts = self._contents.texts
+        texts = self._texts
         if self._audio or self.table:
             texts = [name for name in texts if self._neighbours.matching(name)]
         tracks: dict[str, Listing] = {}
@@ -67,7 +74,50 @@ class Folder:
         tracks = [track.path for track in self.tracks.values()]
         dictionary = [self.path / DICTIONARY] if DICTIONARY in self._contents.texts else []
         audio = (self.path / name for name in self._audio)
-        return list(dict.fromkeys([*table, *audio, *tracks, *dictionary]))
+        results = (self.path / name for name in self._birdnet)
+        return list(dict.fromkeys([*table, *audio, *tracks, *results, *dictionary]))
+
+    def birdnet_spans(self, *, beside_audio: bool) -> list[Span]:
+        """BirdNET's results, if they are what is wanted, or if nothing else labels the folder.
+
+        Those that lie with audio count only if `beside_audio` is set.
+        """
+        if not self._birdnet or (self._audio and not beside_audio):
+            return []
+        # The table that combines them says the same again.
+        others = (name for name in self._texts if not Path(name).name.startswith("BirdNET_"))
+        rivals = [
+            listing for listing in self._labels(others).values() if listing.labels is not None
+        ]
+        if self._detections:
+            if any(map(holds_detections, rivals)):
+                return []
+        elif rivals or any(map(_top, self._audio)):
+            log.warning(
+                "%s: BirdNET's results are not used, as label files or class folders give the "
+                "labels; to use them, move them to a folder of their own",
+                self.path,
+            )
+            return []
+        elif self._audio:
+            log.warning("%s: the labels are BirdNET's detections", self.path)
+        return [span for name in self._birdnet for span in self._birdnet_result(name)]
+
+    def _birdnet_result(self, name: str) -> list[Span]:
+        """BirdNET repeats the audio's folders, so a result's place names its recording."""
+        listing = read_listing(self.path / name)
+        recording = self._neighbours.audio_for(name, listing.path)
+        if len(set(listing.names or ())) > 1:
+            return listing.spans()
+        if self._neighbours.matching(name) or not listing.names:
+            return listing.spans_in(recording, self._root / recording)
+        audio = (self._root / name).parent / listing.names[0]
+        recording = name[: name.rfind("/") + 1] + audio.name
+        return listing.spans_in(recording, audio if audio.exists() else self._root / recording)
+
+    def _tables(self, names: Iterable[str]) -> list[Listing]:
+        listings = self._labels(names).values()
+        return [t for t in listings if t.names is not None and t.labels is not None]
 
     def clips(self) -> list[Span]:
         """Every audio file, with no label."""
@@ -128,6 +178,13 @@ class Folder:
         ]
         if tracks and (bare := [span.name for span in rest if span.label is None]):
             log.warning("%s: no label file, and so no events, for %s", self.path, some(bare))
+        parts = set(map(_top, tracks))
+        if len(parts) > 1 and (held := sorted(filter(EVALUATION.fullmatch, parts))):
+            log.warning(
+                "%s: the recordings in %s are used with all the others; to hold them out, name "
+                "another subfolder",
+                *(self.path, some(held)),
+            )
         doubts = [
             *(doubt_of(track, alone=not self._audio) for track in tracks.values()),
             *self._doubts_of_classes(spans, rest),
@@ -174,7 +231,7 @@ class Folder:
         """Label files that may have been meant to label what is left to its subfolder."""
         class_of = {span.path: span.label for span in rest if span.label}
         classes = set(class_of.values())
-        for name, listing in self._labels(self._contents.texts).items():
+        for name, listing in self._labels(self._texts).items():
             folder, is_table = _top(name), listing.names is not None
             if not folder and is_table and not self.tracks and len(classes) < 2:
                 yield listing.doubt
@@ -196,7 +253,7 @@ class Folder:
         filled = {*map(_top, self._audio), *map(_top, self.tracks)}
         bare = [name for name in self._contents.subfolders if name not in filled]
         outputs = {name for name in bare if (self.path / name / receipts.OF_FOLDER).is_file()}
-        for name in (name for name in self._contents.texts if _top(name) not in outputs):
+        for name in (name for name in self._texts if _top(name) not in outputs):
             listing = self._listing(name)
             if not isinstance(listing, Listing):
                 at_top = not _top(name) and name != DICTIONARY
@@ -243,14 +300,6 @@ class Folder:
         return self._listings[name]
 
 
-def try_listing(path: Path) -> Listing | NotLabels:
-    """A file that nobody named may be anything. A fault in a label file still is an error."""
-    try:
-        return read_listing(path)
-    except NotLabels as error:
-        return error
-
-
 def doubt_of(track: Listing, *, alone: bool) -> str:
     """Why a track may be misread, if it may. It is `alone` if its audio is not beside it."""
     return (track.doubt_if_alone if alone else "") or track.doubt
@@ -290,7 +339,8 @@ def _by_path(spans: Iterable[Span]) -> dict[Path, list[Span]]:
 
 def _is_class(folder: str, rows: list[Span] | None) -> bool:
     """Whether no row gives audio in a subfolder another label than that subfolder's name."""
-    return all(class_key(row.label or "") == class_key(folder) for row in rows or ())
+    labels = (row.label or "" for row in rows or () if row.label != UNSURE)
+    return all(class_key(label) == class_key(folder) for label in labels)
 
 
 def _agree(rows: list[Span] | None, track: list[Span]) -> bool:
@@ -301,7 +351,7 @@ def _agree(rows: list[Span] | None, track: list[Span]) -> bool:
         return {
             (class_key(span.label), tuple(round(t, 3) for t in span.times or () if timed))
             for span in spans
-            if span.label
+            if span.label and (span.times or span.label != UNSURE)
         }
 
     return rows is None or facts(rows) == facts(track)

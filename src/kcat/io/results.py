@@ -6,6 +6,7 @@ from io import StringIO
 from pathlib import Path
 
 from kcat.core.corpus import Corpus, Span
+from kcat.core.coverage import with_timed_rest
 from kcat.core.errors import KcatError, unknown
 from kcat.io.atomic import text_output, write_text
 from kcat.io.audio import duration_of
@@ -77,9 +78,10 @@ def _write_tracks(path: Path | None, spans: Iterable[Span], layout: Layout, form
     """One file for one recording, and a folder of them for several."""
     recordings: dict[str, list[Span]] = {}
     for span in spans:
-        recordings.setdefault(span.name, []).append(_timed(span))
+        recordings.setdefault(span.name, []).append(span)
         if len(recordings) > 1 and (path is None or (path.exists() and not path.is_dir())):
             raise KcatError(f"{format} holds one recording in a file; name a folder with -o")
+    recordings = {name: _timed(rows) for name, rows in recordings.items()}
     if path is None or (len(recordings) < 2 and not path.is_dir()):
         write_text(path, _text(_WRITERS[format], next(iter(recordings.values()), []), layout))
         return
@@ -106,13 +108,16 @@ def _track_of(folder: Path, name: str, format: str) -> Path:
     return folder / f"{below}{FORMATS[format].ending}"
 
 
-def _timed(span: Span) -> Span:
-    """A track has no way to label a whole clip but from its start to its end."""
-    if span.times or span.label is None:
-        return span
-    if (seconds := duration_of(span.path)) is None:
-        raise KcatError(f"{span.where}: this format needs the length of {span.name}: no audio")
-    return replace(span, onset=0.0, offset=seconds)
+def _timed(spans: list[Span]) -> list[Span]:
+    """A track has no way to label a whole clip, or the rest of it, but with times."""
+    if not (whole := next((span for span in spans if span.label and not span.times), None)):
+        return spans
+    if (seconds := duration_of(whole.path)) is None:
+        raise KcatError(f"{whole.where}: this format needs the length of {whole.name}: no audio")
+    return [
+        replace(span, onset=0.0, offset=seconds) if span.label and not span.times else span
+        for span in with_timed_rest(spans, seconds)
+    ]
 
 
 def _text(write: Writer, spans: list[Span], layout: Layout) -> str:

@@ -8,16 +8,19 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from kcat.core.collector import collector_paused
-from kcat.core.corpus import UNSURE, Corpus, Span, relabelled
-from kcat.core.errors import KcatError
+from kcat.core.corpus import Corpus, Span, relabelled
+from kcat.core.errors import KcatError, some
 from kcat.io.audio import duration_of, is_audio
-from kcat.io.folder import Folder, add_track, doubt_of, try_listing, warn_of_unread
-from kcat.io.labels import kaldi, read_listing
+from kcat.io.datasets import DataSet
+from kcat.io.folder import Folder, add_track, doubt_of, warn_of_unread
+from kcat.io.labels import kaldi, label_studio, read_listing, try_listing
 from kcat.io.labels.beside import Neighbours, files_beside, stem_of
 from kcat.io.labels.detections import detections_in, holds_detections
 from kcat.io.labels.listing import Listing
 from kcat.io.labels.spelling import spellings
 from kcat.io.labels.text import NotLabels
+from kcat.io.locate import in_given_folder
+from kcat.io.tables import dictionary_in
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +43,7 @@ class _Part:
 @collector_paused()
 def read_source(*paths: Path, purpose: Purpose = "labels") -> Corpus:
     """The spans of audio files, folders, label files and feature archives."""
-    parts = [_read(path, purpose == "results") for path in dict.fromkeys(paths)]
+    parts = [_read(path, purpose) for path in dict.fromkeys(paths)]
     for doubt in filter(None, (part.doubt for part in parts)):
         if purpose != "audio":
             raise KcatError(doubt)
@@ -60,6 +63,9 @@ def files_of(path: Path) -> list[Path]:
     if path.is_dir():
         if (path / kaldi.INDEX).is_file():
             return files_of(path / kaldi.INDEX)
+        if known := DataSet.at(path):
+            parts = [file for part in known.training for file in files_of(part)]
+            return [*parts, *known.evaluation, *filter(None, [dictionary_in(path)])]
         return Folder(path).files()
     if not path.is_file():  # a pipe can be read only once
         return [path]
@@ -67,17 +73,18 @@ def files_of(path: Path) -> list[Path]:
         return [path, *(track.path for track in _tracks_of(path, detections=False)[0])]
     if path.name == kaldi.INDEX:
         return [path, *map(path.with_name, kaldi.PARTS), *read_listing(path).files()]
-    if stem_of(path.name) is None:
+    if stem_of(path.name) is None and not label_studio.is_export(path):
         return [path]
     listing = read_listing(path)
     return [path, *(listing.files() if listing.names is not None else [_audio_of(path)])]
 
 
-def _read(path: Path, detections: bool) -> _Part:
+def _read(path: Path, purpose: Purpose) -> _Part:
+    detections = purpose == "results"
     if not path.exists():
         raise KcatError(f"{path}: no such file or folder")
     if path.is_dir():
-        return _read_folder(path, detections)
+        return _read_folder(path, purpose)
     if is_audio(path):
         return _read_audio(path, detections)
     if stem_of(path.name) is None:
@@ -97,17 +104,57 @@ def _read(path: Path, detections: bool) -> _Part:
         return _read_audio(path, detections)  # with an unusual ending, or none
 
 
-def _read_folder(path: Path, detections: bool) -> _Part:
+def _read_folder(path: Path, purpose: Purpose) -> _Part:
     if (path / kaldi.INDEX).is_file():
         return _listed(read_listing(path / kaldi.INDEX))
-    folder = Folder(path, detections=detections)
+    if purpose != "results" and (known := DataSet.at(path)):
+        return _read_data_set(path, known, purpose)
+    folder = Folder(path, detections=purpose == "results")
+    if spans := folder.birdnet_spans(beside_audio=purpose != "audio"):
+        return _Part(_with_given_audio(spans), timed=True, events=True)
     if folder.table:
         part = _listed(folder.table)
         return part if part.doubt else _doubted(part, folder.doubt_of_table(part.spans))
     spans, doubt = folder.spans_and_doubt()
     if doubt:
         return _Part(folder.clips(), doubt=doubt)
-    return _Part(spans, timed=bool(folder.tracks), events=bool(folder.tracks))
+    if folder.tracks:
+        return _Part(_with_given_audio(spans), timed=True, events=True)
+    return _Part(spans)
+
+
+def _read_data_set(top: Path, known: DataSet, purpose: Purpose) -> _Part:
+    known.announce(top)
+    parts = {path: _read(path, purpose) for path in known.training}
+    absent = [p for p, part in parts.items() if not any(s.path.exists() for s in part.spans)]
+    if 0 < len(absent) < len(parts):
+        log.warning("no audio, and so no use, of %s", some(map(str, absent)))
+        parts = {path: part for path, part in parts.items() if path not in absent}
+    spans = known.of_downloads([span for part in parts.values() for span in part.spans])
+    if len(known.training) > 1:  # each table has names of its own
+        names = {path: os.path.relpath(path, top.resolve()) for path in {s.path for s in spans}}
+        spans = [replace(span, name=names[span.path]) for span in spans]
+    return _Part(
+        spans,
+        any(part.timed for part in parts.values()),
+        any(part.events for part in parts.values()),
+        next(filter(None, (part.doubt for part in parts.values())), ""),
+    )
+
+
+def _with_given_audio(spans: list[Span]) -> list[Span]:
+    """The spans of tracks, with any audio that is not beside them from the folder given for it."""
+    paths = {span.name: span.path for span in spans}
+    stems = {name: name.rpartition(".")[0] for name, path in paths.items() if not path.exists()}
+    if not (stems and (found := in_given_folder(list(stems.values())))):
+        return spans
+    moved = {name: found.files[stem] for name, stem in stems.items() if stem in found.files}
+    return [
+        replace(span, name=stems[span.name] + Path(file).suffix, path=found.folder / file)
+        if (file := moved.get(span.name))
+        else span
+        for span in spans
+    ]
 
 
 def _read_audio(path: Path, detections: bool) -> _Part:
@@ -137,12 +184,11 @@ def _tracks_of(audio: Path, detections: bool) -> tuple[list[Listing], list[NotLa
 def _listed(listing: Listing) -> _Part:
     if listing.names is not None:
         spans, doubt = listing.spans(), listing.doubt
-        if not (listing.timed or doubt):
-            _warn_of_two_labels(spans)
     else:
         audio = _audio_of(listing.path)
-        spans = listing.spans_in(audio.name, audio)
-        doubt = doubt_of(listing, alone=not audio.exists())
+        spans = _with_given_audio(listing.spans_in(audio.name, audio))
+        doubt = doubt_of(listing, alone=not spans[0].path.exists())
+    listing.announce()
     return _doubted(_Part(spans, listing.timed, listing.events), doubt)
 
 
@@ -151,18 +197,6 @@ def _doubted(part: _Part, doubt: str) -> _Part:
     if not doubt:
         return part
     return replace(part, spans=[replace(span, label=None) for span in part.spans], doubt=doubt)
-
-
-def _warn_of_two_labels(spans: list[Span]) -> None:
-    """That is how a table reads whose times are under headings that kcat does not know."""
-    first: dict[str, str | None] = {}
-    spans = [span for span in spans if span.label != UNSURE]
-    if again := next((s for s in spans if first.setdefault(s.name, s.label) != s.label), None):
-        log.warning(
-            "%s: a second label for all of %s; if the rows have times, head them 'onset' and "
-            "'offset'",
-            *(again.where, again.name),
-        )
 
 
 def _audio_of(track: Path) -> Path:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from kcat.core.corpus import OTHERS, Corpus, Span
+from kcat.core.corpus import OTHERS, UNSURE, Corpus, Span
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError
 from kcat.io.atomic import text_output
@@ -76,6 +76,10 @@ def read_dictionary(path: Path) -> Dictionary:
     variants, labels = _classes("variant", variants, places), _classes("label", labels, places)
     rows: dict[str, tuple[str, float]] = {}
     for variant, label, minimum, where in zip(variants, labels, minima, places, strict=True):
+        if UNSURE in (variant, label):
+            if variant != label:
+                raise KcatError(f"{where}: '{UNSURE}' is unjudged time, and no class or variant")
+            continue
         if variant == OTHERS != label:
             raise KcatError(f"{where}: '{OTHERS}' is the background, and cannot be '{label}'")
         if rows.setdefault(variant, (label, minimum or 0.0)) != (label, minimum or 0.0):

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping, Set
 
-from kcat.core.corpus import Corpus
-from kcat.corpora.labelled import seconds_of, times_of, unlabelled
+from kcat.core.corpus import UNSURE, Corpus
+from kcat.corpora.labelled import seconds_of, times_of, unjudged, unlabelled
 from kcat.report.table import Table
 
 TOO_SHORT = 0.04
@@ -15,7 +15,7 @@ def class_tables(
     corpus: Corpus, durations: Mapping[str, float], *, tested: Set[str] | None = None
 ) -> list[Table]:
     """`durations` holds each recording's seconds. `tested` names those in a split's test part."""
-    examples = [span for span in corpus.spans if span.label is not None]
+    examples = [span for span in corpus.spans if span.label not in (None, UNSURE)]
     lengths: dict[str | None, list[float]] = {}
     for span in examples:
         lengths.setdefault(span.label, []).append(seconds_of(span, durations))
@@ -31,8 +31,9 @@ def class_tables(
         rows.append(
             row("(all)", [s for seconds in lengths.values() for s in seconds], tests.total())
         )
-    if gaps := [seconds_of(span, durations) for span in unlabelled(corpus, durations)]:
-        rows.append(row("(unlabelled)", gaps, None))
+    for name, stretches in ("(unlabelled)", unlabelled), ("(unjudged)", unjudged):
+        if gaps := [seconds_of(span, durations) for span in stretches(corpus, durations)]:
+            rows.append(row(name, gaps, None))
     header = ["class", "examples", "seconds", "shortest", "longest"]
     tables = [Table(header + (["train", "test"] if tested is not None else []), rows)]
 

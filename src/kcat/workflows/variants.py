@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from kcat.core import limits
-from kcat.core.corpus import OTHERS, Corpus, merge_overlaps
+from kcat.core.corpus import OTHERS, UNSURE, Corpus, merge_overlaps
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError, some
 from kcat.corpora.folder import require_apart, require_replaceable, rewriting
@@ -17,6 +17,7 @@ from kcat.workflows.clusters import Choice, cluster, summaries
 
 log = logging.getLogger(__name__)
 
+_NO_EXAMPLE = (None, OTHERS, UNSURE)
 _CHOICE = Choice((2, 3, 4), distinct=0.3)
 """Rather too few: each variant is one more model, and has fewer examples to learn from."""
 
@@ -30,7 +31,7 @@ def split_classes(
     """
     # Training makes one example of a class's overlapping spans, but not of two variants'.
     corpus = merge_overlaps(source.corpus)
-    examples = corpus.with_spans(span for span in corpus.spans if span.label not in (None, OTHERS))
+    examples = corpus.with_spans(span for span in corpus.spans if span.label not in _NO_EXAMPLE)
     points, spans = summaries(source.only(examples)), list(examples.spans)
     rows: dict[str, list[int]] = {label: [] for label in examples.labels}
     for row, span in enumerate(spans):
@@ -53,7 +54,7 @@ def split_classes(
     limits.check("the number of variants", len(label_of), limits.CLASSES)
     ordered = tuple(sorted(label_of))
     dictionary = Dictionary(ordered, tuple(map(label_of.__getitem__, ordered)), (0,) * len(ordered))
-    rest = (span for span in corpus.spans if span.label in (None, OTHERS))
+    rest = (span for span in corpus.spans if span.label in _NO_EXAMPLE)
     return corpus.with_spans([*spans, *rest]), dictionary
 
 

@@ -12,13 +12,19 @@ _ENDINGS = (
     *(".Table.1.selections.txt", ".selections.txt", ".audacity.txt", ".labels.txt", "_labels.txt"),
     *(".txt", ".TextGrid", ".tsv", ".csv", ".jsonl", ".ann", ".lab"),
 )
+BIRDNET = (
+    *(".BirdNET.selection.table.txt", ".BirdNET.results.csv", ".BirdNET.results.r.csv"),
+    *(".BirdNET.results.txt", ".BirdNET.results.kaleidoscope.csv"),
+)
+"""The endings of BirdNET's results, the most telling first. They are no recording's track."""
 _SPELLED = sorted({form for end in _ENDINGS for form in (end, end.lower(), end.upper())})
+_LOWER = [ending.lower() for ending in (*BIRDNET, *_ENDINGS)]
 
 
 def stem_of(name: str) -> str | None:
     """A label file's name without its ending; None if label files are not named so."""
     lower = name.lower()
-    return next((name[: -len(end)] for end in _ENDINGS if lower.endswith(end.lower())), None)
+    return next((name[: -len(end)] for end in _LOWER if lower.endswith(end)), None)
 
 
 def files_beside(audio: Path) -> list[Path]:

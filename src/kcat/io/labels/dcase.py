@@ -4,6 +4,7 @@ from pathlib import Path
 
 from kcat.io.audio import is_audio
 from kcat.io.labels.listing import Listing
+from kcat.io.labels.several import with_lists_split
 from kcat.io.labels.sheet import DELIMITERS, Sheet, split
 from kcat.io.labels.text import Text
 from kcat.io.labels.times import is_time
@@ -24,7 +25,7 @@ def read(text: Text) -> Listing | None:
     if at is None:
         listing.labels, listing.groups = column(1) if sheet.width > 1 else None, column(2)
         listing.refuse_footer()
-        return listing
+        return with_lists_split(listing, plural=False)
     listing.onsets, listing.offsets, listing.labels = column(at), column(at + 1), column(at + 2)
     if at == 1:
         listing.confidences = column(4)

@@ -2,15 +2,16 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import chain
 from typing import Any, TextIO
 
 from kcat.core.corpus import Span
 from kcat.core.errors import KcatError
-from kcat.io.labels.columns import Columns
+from kcat.io.labels.columns import Columns, key
 from kcat.io.labels.layout import Layout, Number
 from kcat.io.labels.listing import Listing
-from kcat.io.labels.table import listing_of
+from kcat.io.labels.table import LISTS, listing_of
 from kcat.io.labels.text import Text
 
 
@@ -67,6 +68,10 @@ def _row(line: str, where: str) -> dict[str, Any]:
         raise KcatError(f"{where}: not JSON: {getattr(error, 'msg', error)}") from None
     if not isinstance(row, dict):
         raise KcatError(f"{where}: not a JSON object")
+    for name, value in row.items():
+        if isinstance(value, list) and key(name) in LISTS:
+            with suppress(TypeError):  # not a list of names, which reading the column refuses
+                row[name] = ",".join([*value, ""])  # only such a comma then ends a label
     return row
 
 

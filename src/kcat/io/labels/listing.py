@@ -1,20 +1,24 @@
 """What every label format reads a file into, and the one place where that becomes spans."""
 
+import logging
 import math
 import os
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import repeat
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from kcat.core.corpus import UNSURE, Span
 from kcat.core.errors import KcatError
-from kcat.io.audio import is_audio
+from kcat.io.audio import is_audio, is_audio_name
 from kcat.io.labels.spelling import tidy
 from kcat.io.labels.times import read_times
+from kcat.io.locate import Alias, Found, locate
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -47,18 +51,37 @@ class Listing:
     """Why the labels may be misread, as a message that names both readings."""
     doubt_if_alone: str = ""
     """Why a track may hold several recordings. Audio of its name beside it settles that."""
+    notes: tuple[str, ...] = ()
+    """Warnings for whoever uses the rows."""
+    alias: Alias | None = None
+    """For audio that may be saved under other names than the rows have."""
+    companions: tuple[Path, ...] = ()
+    """The other files that were read for it."""
 
     @property
     def timed(self) -> bool:
         return self.onsets is not None
 
     def files(self) -> list[Path]:
-        """The audio that the rows name."""
-        return list(self._recordings[1].values())
+        """The audio that the rows name, and the companions."""
+        return [*self._recordings.paths.values(), *self.companions]
+
+    def noting(self, warning: str) -> "Listing":
+        return replace(self, notes=(*self.notes, warning))
+
+    def announce(self) -> None:
+        """Say what a user of the rows should know. Many a listing is only looked at."""
+        for note in self.notes:
+            log.warning("%s", note)
+        if found := self._recordings.elsewhere:
+            if found.doubt:
+                log.warning("%s: %s", self.path, found.doubt)
+            elif found.files:
+                log.info("%s: using the audio in %s", self.path, found.folder)
 
     def spans(self) -> list[Span]:
         """The rows of a listing that names its recordings."""
-        names, paths = self._recordings
+        names, paths, _ = self._recordings
         written = self.names or ()
         return self._spans(map(names.__getitem__, written), map(paths.__getitem__, written))
 
@@ -102,6 +125,21 @@ class Listing:
         kept = {name: [v[row] for row in rows] for name, v in values.items() if isinstance(v, list)}
         return replace(self, **kept)  # type: ignore[arg-type]
 
+    def without_events(self, labels: Collection[str]) -> "Listing":
+        """Less the rows with these labels. A recording that has no other keeps a blank one."""
+        void = [label in labels for label in self.labels or ()]
+        if not any(void):
+            return self
+        names = self.names or [""] * len(void)
+        heard = {name for name, is_void in zip(names, void, strict=True) if not is_void}
+        quiet = {names[row]: row for row in reversed(range(len(void))) if names[row] not in heard}
+        rows = [row for row, is_void in enumerate(void) if not is_void]
+        kept = self.keeping([*rows, *quiet.values()])
+        for cells in kept.labels, kept.onsets, kept.offsets, kept.lengths, kept.confidences:
+            if isinstance(cells, list):
+                cells[len(rows) :] = [""] * len(quiet)
+        return kept
+
     def _spans(self, names: Iterable[str], paths: Iterable[Path]) -> list[Span]:
         spans = list(
             map(
@@ -124,23 +162,37 @@ class Listing:
         return [f"{file}:{line}" for line in self.lines]
 
     @cached_property
-    def _recordings(self) -> tuple[dict[str, str], dict[str, Path]]:
-        """The name and the path for each name as written. One file gets one name."""
+    def _recordings(self) -> "_Recordings":
         written = self.names or ()
         if "" in written:
             where = self._origins[written.index("")]
             raise KcatError(f"{where}: the row has no filename; delete rows of units or notes")
         # A pipe has no folder of its own.
         root = (self.root or (self.path.parent if self.path.is_file() else Path())).resolve()
+        spelled = {
+            text: _respelled(text, root) if "\\" in text or not text.isascii() else (text, text)
+            for text in dict.fromkeys(written)
+        }
+        plain = {text: os.path.normpath(on_disk) for text, (_, on_disk) in spelled.items()}
+        found = locate(list(dict.fromkeys(plain.values())), root, self.path.stem, self.alias)
         names, paths, first = {}, {}, dict[str, str]()
-        for text in dict.fromkeys(written):
-            name = found = text
-            if "\\" in text or not text.isascii():
-                name, found = _respelled(text, root)
-            found = os.path.normpath(found)
-            names[text] = first.setdefault(found, name)
-            paths[text] = Path(os.path.normpath(root / found)) if found[0] == "." else root / found
-        return names, paths
+        for text, (name, _) in spelled.items():
+            file = found.files.get(plain[text], plain[text])
+            if plain[text] in found.files and not is_audio_name(name):
+                name += file[file.rindex(".") :]
+            names[text] = first.setdefault(file, name)
+            path = found.folder / file
+            paths[text] = Path(os.path.normpath(path)) if file[0] == "." else path
+        return _Recordings(names, paths, found if found.folder != root or found.doubt else None)
+
+
+class _Recordings(NamedTuple):
+    """The name and the path for each name as written. One file gets one name."""
+
+    names: dict[str, str]
+    paths: dict[str, Path]
+    elsewhere: Found | None
+    """What came of the search, if the audio is not where the names lead."""
 
 
 def _with_unjudged(spans: list[Span], partial: Sequence[bool]) -> list[Span]:

@@ -1,8 +1,6 @@
 """Raven's selection tables."""
 
-import os
-from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence, Set
+from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import TextIO
 
@@ -14,6 +12,7 @@ from kcat.io.labels.listing import Listing
 from kcat.io.labels.sheet import Sheet, write_rows
 from kcat.io.labels.text import Text
 from kcat.io.labels.times import write_time
+from kcat.io.locate import local_names
 
 _REQUIRED = {"selection", "begintime", "endtime"}
 _NOT_LABELS = {
@@ -28,7 +27,8 @@ _HEADER = [
 ]
 
 
-def read(text: Text) -> Listing | None:
+def read(text: Text, *, keep_names: bool = False) -> Listing | None:
+    """A table that is named after its one recording is a track, unless `keep_names` is set."""
     sheet = Sheet.find(text, _REQUIRED)
     if sheet is None or not _REQUIRED.issubset(sheet.keys):
         return None
@@ -48,7 +48,7 @@ def read(text: Text) -> Listing | None:
     columns = [sheet.named([key]) or [] for key in ("selection", "begintime", "endtime")]
     selections = list(zip(*columns, files or [""] * len(sheet.lines), strict=True))
     if files:
-        _name_recordings(listing, sheet, files)
+        _name_recordings(listing, sheet, files, keep_names)
     elif len(set(selections)) > len(set(columns[0])):
         listing.doubt_if_alone = (
             f"{sheet.where}: selection numbers repeat, as in joined tables of several recordings; "
@@ -84,9 +84,9 @@ def _labels(sheet: Sheet) -> list[str] | None:
     return sheet.named(usual or added or _LABELS)
 
 
-def _name_recordings(listing: Listing, sheet: Sheet, written: Sequence[str]) -> None:
+def _name_recordings(listing: Listing, sheet: Sheet, written: Sequence[str], always: bool) -> None:
     """A table can span a sequence of files, with times that run on from one to the next."""
-    found = _local_names(set(written), listing.path.parent)
+    found = local_names(set(written), listing.path.parent)
     if starts := sheet.named(["fileoffset"]):
         times = zip(*listing.times(), strict=True)
         listing.lengths = ["" if on is None or off is None else str(off - on) for on, off in times]
@@ -96,25 +96,8 @@ def _name_recordings(listing: Listing, sheet: Sheet, written: Sequence[str]) -> 
     elif len(found) > 1:
         raise KcatError(f"{sheet.where}: several files, but no column 'File Offset (s)'")
     first = Path(found[written[0]])
-    if len(found) > 1 or stem_of(listing.path.name) not in (first.name, first.stem):
+    if always or len(found) > 1 or stem_of(listing.path.name) not in (first.name, first.stem):
         listing.names = [found[name] for name in written]
-
-
-def _local_names(paths: Set[str], folder: Path) -> dict[str, str]:
-    """Names below `folder` for paths that may be from the annotator's machine.
-
-    Each is the longest end of its path that is there, or else the shortest that no other shares.
-    """
-    ends = {}
-    for path in paths:
-        parts = path.replace("\\", "/").split("/")
-        ends[path] = ["/".join(parts[at:]) for at in range(len(parts))]
-    sharing = Counter(end for candidates in ends.values() for end in set(candidates))
-    names = {}
-    for path, candidates in ends.items():
-        unique = [end for end in candidates if sharing[end] == 1] or candidates[:1]
-        names[path] = next((end for end in unique if os.path.lexists(folder / end)), unique[-1])
-    return names
 
 
 def write(file: TextIO, spans: Iterable[Span], layout: Layout) -> None:

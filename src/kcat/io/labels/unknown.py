@@ -40,6 +40,11 @@ def with_doubts(listing: Listing, unknown: Unknown, where: str) -> Listing:
             doubt=f"{where}: a recording has several rows, which differ in {some(times, _LISTED)}; "
             "if those are times, call them 'onset' and 'offset', and if not, delete them",
         )
+    if listing.names and not listing.timed and (row := _repeat_with_numbers(listing, unknown)):
+        return listing.noting(
+            f"{listing.path}:{listing.lines[row]}: a second label for all of {listing.names[row]}; "
+            "if the rows have times, head them 'onset' and 'offset'"
+        )
     return listing
 
 
@@ -58,6 +63,17 @@ def _is_measured(cells: Sequence[str]) -> bool:
 def _is_track_of(table: Path, files: Sequence[str]) -> bool:
     """Whether every cell names the one recording that the table is named after."""
     return len(set(files)) == 1 and stem_of(table.name) in (files[0], Path(files[0]).stem)
+
+
+def _repeat_with_numbers(listing: Listing, unknown: Unknown) -> int | None:
+    """A row that differs from its recording's first in its label, and in what could be a time."""
+    first: dict[str, int] = {}
+    for row, name in enumerate(listing.names or ()):
+        other = first.setdefault(name, row)
+        differs = listing.labels and listing.labels[row] != listing.labels[other]
+        if differs and any(c[row] != c[other] and c[row][:1].isdigit() for c in unknown.values()):
+            return row
+    return None
 
 
 def _times_of_rows(names: Sequence[str], unknown: Unknown) -> list[str]:
