@@ -12,15 +12,15 @@ from kcat.io.labels.listing import Listing
 
 log = logging.getLogger(__name__)
 
-_LAYOUTS = {
-    "ESC-50": ("meta/esc50.csv", ()),
-    "UrbanSound8K": ("metadata/UrbanSound8K.csv", ()),
-    "FSD50K": ("FSD50K.ground_truth/dev.csv", ("FSD50K.ground_truth/eval.csv",)),
+_LAYOUTS: dict[str, tuple[list[str], list[str]]] = {
+    "ESC-50": (["meta/esc50.csv"], []),
+    "UrbanSound8K": (["metadata/UrbanSound8K.csv"], []),
+    "FSD50K": (["FSD50K.ground_truth/dev.csv"], ["FSD50K.ground_truth/eval.csv"]),
     "DESED": (
-        "metadata/train/**/*.tsv",
-        ("metadata/validation/**/*.tsv", "metadata/eval/**/*.tsv"),
+        ["metadata/train/**/*.tsv", "dcase_synth/metadata/train/**/*.tsv"],
+        ["metadata/validation/**/*.tsv", "metadata/eval/**/*.tsv"],
     ),
-    "DCASE's few-shot set": ("Training_Set", ("Validation_Set", "Evaluation_Set")),
+    "DCASE's few-shot set": (["Training_Set"], ["Validation_Set", "Evaluation_Set"]),
 }
 """For each set, patterns for what it trains on, and for what it evaluates on."""
 
@@ -35,7 +35,7 @@ class DataSet:
     @classmethod
     def at(cls, top: Path) -> "DataSet | None":
         for name, (training, evaluation) in _LAYOUTS.items():
-            if found := _matching(top, [training]):
+            if found := _matching(top, training):
                 return cls(name, found, _matching(top, evaluation))
         if len(folds := companions.fold_lists(top, "train")) == 1:
             tests = companions.fold_lists(top, "evaluate")
@@ -52,7 +52,8 @@ class DataSet:
         clips = {span.path for span in spans if companions.YOUTUBE_CLIP.fullmatch(span.path.name)}
         if not clips:
             return list(spans)
-        held = {name for path in self.evaluation for name in read_listing(path).names or ()}
+        tables = filter(Path.is_file, self.evaluation)
+        held = {name for table in tables for name in read_listing(table).names or ()}
         leaked = {clip for clip in clips if clip.name in held}
         gone = {clip for clip in clips - leaked if not clip.exists()}
         if len(gone) == len({span.path for span in spans}):  # the labels alone were fetched

@@ -94,7 +94,7 @@ def task(url, *annotations):
 
 
 def annotation(*values, **flags):
-    return {"result": [{"from_name": "label", "value": value} for value in values], **flags}
+    return {"result": [{"from_name": min(value), "value": value} for value in values], **flags}
 
 
 TASKS = [task(URLS[0], annotation(KETTLE, {"choices": ["noisy"]})), task(URLS[1], annotation())]
@@ -115,6 +115,12 @@ def test_label_studio_regions(lay, rows, warnings, name, text):
     expected = [("r1.wav", None, None), ("r 0.wav", (0.5, 1), "kettle")]
     assert rows(name, "file times label") == rows(".", "file times label") == expected
     assert not warnings
+
+
+def test_label_studio_regions_that_were_overwritten(lay, rows):
+    lay({"e.csv": as_csv(flat([KETTLE], "#VALUE!"))})
+    with pytest.raises(KcatError, match=r"e\.csv:3: 'label' does not hold regions"):
+        rows("e.csv")
 
 
 def test_label_studio_choices(lay, rows):

@@ -206,6 +206,25 @@ def test_the_audio_option(lay, kcat):
     assert "no such folder" in kcat("info", top / "t.tsv", "--audio", top / "z", fails=True).stderr
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        "fname,labels\n101,Dog\nTotal,\n",
+        "Audiofilename,Starttime,Endtime,Q\nr.wav,0,1,POS\nTotal,0,1,\n",
+        "segment_id,start_time_seconds,end_time_seconds,label\naaaaaaaaaaa_0,0,1,/m/a\nTotal,0,1,\n",
+    ],
+)
+def test_totals_are_no_recording(lay, rows, table):
+    lay({"t.csv": table})
+    with pytest.raises(KcatError, match=r"t\.csv:3: .*totals"):
+        rows("t.csv")
+
+
+def test_another_project_is_not_searched(lay, rows):
+    lay({"mine/t.csv": "filename,label\n1.wav,dog\n"}, "old_recordings/1.wav", "1.wav")
+    assert rows("mine/t.csv", "file") == [("mine/1.wav",)]
+
+
 def test_a_test_split_is_not_taken_in_silently(lay, rows, warnings):
     lay({"t.csv": "filename,label,split\na.wav,dog,train\nb.wav,dog,test\n"})
     assert rows("t.csv", "fold") == [("train",), ("test",)]

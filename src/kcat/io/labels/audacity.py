@@ -11,7 +11,7 @@ from kcat.io.labels.times import is_time, write_time
 
 
 def read(text: Text) -> Listing | None:
-    empty_track = not text.first and text.path.suffix.lower() not in (".tsv", ".csv")
+    empty_track = not text.first and text.path.suffix.lower() not in (".tsv", ".csv", ".json")
     if not (empty_track or all(map(is_time, _cells(text.first)[:2]))):
         return None
     # A row that starts with a backslash holds the frequency range of the label above it.

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from kcat.core.errors import KcatError
 from kcat.io.labels.columns import Columns
 from kcat.io.labels.listing import Listing
 from kcat.io.labels.several import with_lists_split
@@ -22,7 +23,7 @@ def from_table(table: Columns) -> Listing | None:
     if {"ytid", "positivelabels"} <= set(table.keys):
         # Its times say where in the video the segment was cut, and the audio is that segment.
         names = videos = table.named(["ytid"]) or []
-        listing = Listing(table.path, table.lines, names, table.named(["positivelabels"]))
+        listing = Listing(table.path, table.lines, names, _labels(table, "positivelabels"))
         listing = with_lists_split(replace(listing, groups=videos), plural=True)
         lists = list(_CLASS_NAMES)
     elif {"segmentid", "starttime", "endtime", "label"} <= set(table.keys):
@@ -36,12 +37,21 @@ def from_table(table: Columns) -> Listing | None:
     return _with_class_names(replace(listing, alias=_alias(videos, names)), lists)
 
 
+def _labels(table: Columns, key: str) -> list[str]:
+    labels = table.named([key]) or []
+    if "" in labels:
+        line = table.lines[labels.index("")]
+        raise KcatError(f"{table.path}:{line}: the row has no label; delete totals and notes")
+    return labels
+
+
 def _timed(table: Columns, names: list[str], videos: list[str]) -> Listing:
-    labels, onsets, offsets = (table.named([key]) for key in ("label", "starttime", "endtime"))
+    labels = _labels(table, "label")
+    onsets, offsets = table.named(["starttime"]), table.named(["endtime"])
     listing = Listing(
         table.path, table.lines, names, labels, onsets, offsets, groups=videos, events=True
     )
-    if not (labels and (present := table.named(["present"]))):
+    if not (present := table.named(["present"])):
         return listing
     # The framed table judges a few classes in a few frames. One that is absent leaves all others.
     labels = [a if b.upper() == "PRESENT" else "" for a, b in zip(labels, present, strict=True)]

@@ -14,7 +14,7 @@ from kcat.io.locate import local_names
 
 _NOTHING = ["nocall"]
 """The label of the row that stands in for a recording with no detection."""
-_TRACK_ROW = re.compile(r"[^\t]+\t[^\t]+\t[^\t]+?(?:, |_)([^\t]+)\t([01][.,]\d+)")
+_TRACK_ROW = re.compile(r"[^\t]+\t[^\t]+\t[^\t]+?(?:,[ \xa0]|_)([^\t]+)\t([01][.,]\d+)")
 """Times, the scientific and the common name, and the confidence."""
 
 

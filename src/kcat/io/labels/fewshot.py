@@ -34,13 +34,15 @@ def from_table(table: Columns) -> Listing | None:
                 unknown.add(row)
             elif cell not in ("NEG", ""):
                 raise KcatError(
-                    f"{table.path}:{table.lines[row]}: '{cell}' under '{name}' is not POS, NEG "
+                    f"{table.path}:{table.lines[row]}: {cell!r} under '{name}' is not POS, NEG "
                     "or UNK"
                 )
     names, onsets, offsets = (table.named([key]) or [] for key in _KEYS)
     listing = Listing(table.path, table.lines, names, None, onsets, offsets, events=True)
     labels = [found or [UNSURE if row in unknown else ""] for row, found in enumerate(positive)]
-    listing = with_labels(listing, labels).without_events([""])
+    listing = with_labels(listing, labels)
+    listing.refuse_footer()
+    listing = listing.without_events([""])
     return replace(listing, names=None) if _is_track(table, set(names)) else listing
 
 

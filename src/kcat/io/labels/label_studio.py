@@ -159,14 +159,14 @@ def _listing(path: Path, annotations: Sequence[_Annotation]) -> Listing:
         raise KcatError(f"{path}:{nameless.place}: the task names no audio file")
     done = [a for a in annotations if a.fields is not None]
     chosen = {a.url: a for a in sorted(done, key=lambda a: a.rank)}
-    timed = any(label.onset for a in chosen.values() for label in _labels_of(a, None))
+    timed = _has_regions(path, list(chosen.values()))
     control = None if timed else _control(path, done)
     rows = []
     for annotation in chosen.values():
         labels = [x for x in _labels_of(annotation, control) if bool(x.onset) == timed]
         rows += [(annotation, label) for label in labels or ([_Label("")] if timed else [])]
     names = _recordings({annotation.url for annotation, _ in rows}, path.parent)
-    plain = {name.rpartition("/")[2]: name for name in names.values() if "/" not in name}
+    plain = {name: name for name in names.values()}
     listing = Listing(
         path,
         [annotation.place for annotation, _ in rows],
@@ -185,6 +185,16 @@ def _listing(path: Path, annotations: Sequence[_Annotation]) -> Listing:
             f"{some(again)}"
         )
     return listing
+
+
+def _has_regions(path: Path, annotations: Sequence[_Annotation]) -> bool:
+    """Text in place of a control's regions is damage, which must not pass for no event."""
+    fields = [(a, name, x) for a in annotations for name, x in (a.fields or {}).items()]
+    controls = {name for _, name, labels in fields if any(label.onset for label in labels)}
+    for annotation, name, labels in fields:
+        if name in controls and not all(label.onset for label in labels):
+            raise KcatError(f"{path}:{annotation.place}: '{name}' does not hold regions here")
+    return bool(controls)
 
 
 def _labels_of(annotation: _Annotation, control: str | None) -> Iterator[_Label]:

@@ -114,7 +114,9 @@ class Listing:
         names, labels = self.names, self.labels
         if names and labels and not labels[-1] and names[-1]:
             last = Path(names[-1])
-            if is_audio(Path(names[0])) and not is_audio(last) and last.suffix in ("", "."):
+            # Where names lack an extension, only a timed table has rows with no label.
+            odd = is_audio(Path(names[0])) or (not self.timed and all(labels[:-1]))
+            if odd and len(names) > 1 and not is_audio(last) and last.suffix in ("", "."):
                 raise KcatError(
                     f"{self.path}:{self.lines[-1]}: '{names[-1]}' is no audio file; "
                     "delete totals and notes below the table"
