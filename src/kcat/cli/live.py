@@ -56,9 +56,10 @@ def listen_to(
 ) -> None:
     """Until the input ends or a signal comes. With no `format`, a terminal gets the live view."""
     labels, sinks = list(decoder.rules_by_label(rules)), list[Sink]()
-    with ExitStack() as stack:
+    # The table is closed last, as its reader may never take the rest.
+    with ExitStack() as output, ExitStack() as others:
 
-        def add(sink: Sink) -> None:
+        def add(sink: Sink, stack: ExitStack = others) -> None:
             sinks.append(stack.enter_context(closing(sink)))
 
         # All that may be refused, or may take a while, comes before the audio.
@@ -77,7 +78,7 @@ def listen_to(
         if folder:
             add(Audio(folder, audio.rate))
         if format or not sys.stdout.isatty():
-            add(Table(filename, format or "tsv", audio.stop, alone=not sinks))
+            add(Table(filename, format or "tsv", audio.stop, alone=not sinks), output)
         else:
             from kcat.cli.view import View
 

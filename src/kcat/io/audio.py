@@ -34,7 +34,7 @@ _SUFFIXES = {
     *(".ts", ".mts", ".m2ts", ".mpg", ".mpeg", ".vob", ".mxf", ".dv", ".dav", ".nut"),
 }
 # libsndfile never sees an MP3: it stops early in one of variable rate with no length header.
-_SNDFILE = (b"FORM", b"RIFX", b"riff", b".snd", b"caff", b"NIST")
+_SNDFILE = (b"FORM", b"RIFX", b"riff", b".snd", b"dns.", b"caff", b"NIST")
 _WRITTEN = {".wav": "WAV", ".flac": "FLAC", ".aiff": "AIFF", ".aif": "AIFF", ".ogg": "OGG"}
 _EMPTY = "it holds no audio"
 

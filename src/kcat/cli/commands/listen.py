@@ -4,11 +4,16 @@ import typer
 
 from kcat.cli import groups
 from kcat.cli.command import command
-from kcat.cli.options import Channel, ModelFile, Variants
+from kcat.cli.live_input import LIVE_INPUT, open_live
+from kcat.cli.options import ModelFile, Variants
 
 
 @command(
-    actions=groups.ACTIONS, rules=groups.RULES, decoding=groups.DECODING, encoding=groups.ENCODER
+    live_input=LIVE_INPUT,
+    actions=groups.ACTIONS,
+    rules=groups.RULES,
+    decoding=groups.DECODING,
+    encoding=groups.ENCODER,
 )
 def listen(
     model: ModelFile,
@@ -16,14 +21,6 @@ def listen(
         str | None,
         typer.Argument(metavar="[-]", help="- for standard input.", show_default="the microphone"),
     ] = None,
-    rate: Annotated[
-        int | None,
-        typer.Option(min=1, metavar="HZ", help="Of raw 16-bit mono input, or of the microphone."),
-    ] = None,
-    microphone: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The microphone: its number or name.")
-    ] = None,
-    channel: Channel = None,
     variants: Variants = False,
     filename: Annotated[
         str | None,
@@ -35,11 +32,12 @@ def listen(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="tsv, csv, or jsonl, which also announces each start.",
+            help="tsv, csv, or jsonl, which also has each start, and the clock time.",
             show_default="a live view on a terminal, else tsv",
         ),
     ] = None,
     *,
+    live_input: groups.Given,
     actions: groups.Given,
     rules: groups.Given,
     decoding: groups.Given,
@@ -47,34 +45,22 @@ def listen(
 ) -> None:
     """Recognise events live, from the microphone or from standard input.
 
-    Example: arecord -f cd | kcat listen model.h5 - --format jsonl
+    Example: kcat listen model.h5 --mqtt mqtt://homeassistant.local --min-duration tap=120
     """
     from kcat.cli.inputs import decoding_of, model_from, rules_of
     from kcat.cli.live import Actions, listen_to
-    from kcat.core.errors import KcatError, unknown
+    from kcat.core.errors import unknown
     from kcat.core.names import MICROPHONE, STANDARD_INPUT
     from kcat.decode.events import Decoder
-    from kcat.io import live
 
-    if source not in (None, "-"):
-        raise KcatError(f"{source}: listen takes - or nothing; for a file, use decode --continuous")
-    if source and microphone:
-        raise KcatError("give - or --microphone, not both")
     if format not in (None, *(formats := ["tsv", "csv", "jsonl"])):
         raise unknown("format for listen", str(format), formats)
-    loaded = model_from(model, channel, **encoding)
-    decoder = Decoder(loaded, decoding_of(**decoding, variants=variants))
-    channel = loaded.front_end.channel
-    name = filename or (STANDARD_INPUT if source else MICROPHONE)
+    loaded = model_from(model, live_input.get("channel"), **encoding)
     listen_to(
-        lambda: (
-            live.standard_input(rate, channel)
-            if source
-            else live.microphone(microphone, rate, channel)
-        ),
-        decoder,
+        lambda: open_live(source, default_channel=loaded.front_end.channel, **live_input),
+        Decoder(loaded, decoding_of(**decoding, variants=variants)),
         rules_of(**rules),
         Actions(**actions),
-        name,
+        filename or (STANDARD_INPUT if source else MICROPHONE),
         format,
     )
