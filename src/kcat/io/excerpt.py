@@ -17,7 +17,7 @@ from kcat.core.stream import through
 from kcat.io import audiomoth, extent, framing, wav, wav_file
 from kcat.io.audio import probe, read_blocks
 from kcat.io.decoded import finite, naming
-from kcat.io.ffmpeg import _OPTIONS, _SLACK, _Converter, _frames, _track, _video_start
+from kcat.io.ffmpeg import OPTIONS, SLACK, Converter, frames_of, track_of, video_start
 from kcat.io.mono import Downmix, Resampler
 
 _RUN_UP = 1.0
@@ -69,31 +69,31 @@ def _seeking_options(path: Path) -> dict[str, str] | None:
             overlong = header is not None and wav_file.is_overlong(file, header, _ignore)
             if not header or audiomoth.is_triggered(header, path.name) or extent.is_joined(file):
                 return None
-            return _OPTIONS | {"ignore_length": str(int(overlong))}
-    return _OPTIONS
+            return OPTIONS | {"ignore_length": str(int(overlong))}
+    return OPTIONS
 
 
 def _sought(path: Path, options: dict[str, str], start: float, end: float) -> Excerpt | None:
     """None if FFmpeg finds no audio there."""
     with av.open(f"file:{path.absolute()}", container_options=options) as container:
-        track = _track(container)
+        track = track_of(container)
         frames = _timed_frames(container)
         if (first := next(frames, None)) is None or not track.time_base:
             return None
         rate, layout = first[1].sample_rate, first[1].layout
         limits.check_sample_rate(rate)
-        origin = first[0] if (video := _video_start(container)) is None else video
+        origin = first[0] if (video := video_start(container)) is None else video
         if start > _RUN_UP:
             container.seek(int((origin + start - _RUN_UP) / track.time_base), stream=track)
             frames = _timed_frames(container)
         else:
             frames = chain([first], frames)
         samples = np.zeros((round((end - start) * rate), layout.nb_channels), np.float32)
-        converter, position, filled = _Converter(rate, layout), -1, 0
+        converter, position, filled = Converter(rate, layout), -1, 0
         for time, frame in frames:
             # Time stamps may be rounded, so within the excerpt they count only after a gap.
             stamped = round((time - origin - start) * rate)
-            if position < 0 or stamped - position > _SLACK * rate:
+            if position < 0 or stamped - position > SLACK * rate:
                 position = stamped
             for block in converter.push(frame):
                 part = block[max(0, -position) : max(0, len(samples) - position)]
@@ -114,6 +114,6 @@ def _ignore(fault: str) -> None:
 
 
 def _timed_frames(container: InputContainer) -> Iterator[tuple[float, av.AudioFrame]]:
-    for time, frame in _frames(container, _ignore):
+    for time, frame in frames_of(container, _ignore):
         if time is not None and frame is not None:
             yield time, frame

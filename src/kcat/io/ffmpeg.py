@@ -22,14 +22,14 @@ _FORMATS = (
     "ircam,loas,matroska,mlp,mov,mp3,mpc,mpc8,mpeg,mpegts,mxf,nistsphere,nut,ogg,oma,pvf,qcp,rm,"
     "shn,sox,tak,truehd,tta,voc,w64,wav,wv,xwma"
 )
-_OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "file"}
+OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "file"}
 _LONG_SEARCH = {"probesize": str(2**28), "analyzeduration": str(limits.GAP_SECONDS * av.time_base)}
 """An MPEG or FLV stream gives the format of its sound only where that starts, which may be late."""
 _NO_STATED_LENGTH = {"aac", "ac3", "amr", "dts", "eac3", "loas", "mpeg", "mpegts", "ogg"}
 """Formats whose length FFmpeg only estimates."""
 _MEASURED_BY_DECODING = {"aac", "asf", "flac"}
 """Their packets hide a change of rate, a start that the decoder drops, and a cut last frame."""
-_SLACK = 0.1
+SLACK = 0.1
 """Seconds by which time stamps and stated lengths may be off: a codec's delay and padding."""
 _LONGEST_PACKET = 2.0
 """Seconds. A packet that is said to last longer may stand for a pause."""
@@ -39,7 +39,7 @@ _LONGEST_PACKET = 2.0
 def decode(path: Path, warn: Warn, *, ignore_length: bool = False) -> Iterator[Decoded]:
     """The first audio track. `ignore_length` reads a WAV file past the size in its header."""
     url = f"file:{path.absolute()}"
-    options = _OPTIONS | ({"ignore_length": "1"} if ignore_length else {})
+    options = OPTIONS | ({"ignore_length": "1"} if ignore_length else {})
     try:
         container = av.open(url, container_options=options)
         if any(map(_is_unexamined, container.streams.audio)):
@@ -47,7 +47,7 @@ def decode(path: Path, warn: Warn, *, ignore_length: bool = False) -> Iterator[D
             options |= _LONG_SEARCH
             container = av.open(url, container_options=options)
         with container:
-            codec = _track(container).codec_context
+            codec = track_of(container).codec_context
             rate, channels = codec.sample_rate, codec.layout.nb_channels
             duration = _duration(container, path, warn)
         length = None if duration is None else round(duration * rate)
@@ -58,7 +58,7 @@ def decode(path: Path, warn: Warn, *, ignore_length: bool = False) -> Iterator[D
         raise KcatError("truncated, damaged, or in no audio format that kcat reads") from error
 
 
-def _track(container: InputContainer) -> av.AudioStream:
+def track_of(container: InputContainer) -> av.AudioStream:
     if not container.streams.audio or not container.streams.audio[0].codec_context:
         raise KcatError("it has no audio track that kcat can decode")
     return container.streams.audio[0]
@@ -70,7 +70,7 @@ def _is_unexamined(track: av.AudioStream) -> bool:
     return bool(codec) and not (codec.sample_rate and codec.format)
 
 
-def _video_start(container: InputContainer) -> float | None:
+def video_start(container: InputContainer) -> float | None:
     """The time stamp at which a player starts a video. None for audio, even with cover art."""
     cover = av.stream.Disposition.attached_pic
     if container.start_time is None or all(s.disposition & cover for s in container.streams.video):
@@ -88,9 +88,9 @@ def _packets(container: InputContainer, warn: Warn) -> Iterator["av.Packet[Any]"
 
 def _duration(container: InputContainer, path: Path, warn: Warn) -> float | None:
     """Seconds, from the packets. None if they are irregular, so that only decoding can tell."""
-    track = _track(container)
+    track = track_of(container)
     unit = float(track.time_base or 0)
-    origin = _video_start(container)
+    origin = video_start(container)
     track_start = (track.start_time or 0) * unit
     start = end = track_start if origin is None else origin
     regular = container.format.name not in _MEASURED_BY_DECODING
@@ -103,26 +103,26 @@ def _duration(container: InputContainer, path: Path, warn: Warn) -> float | None
         time, length = packet.pts * time_base, (packet.duration or 0) * time_base
         last = max(last, time + length)
         if packet.stream is track:
-            regular &= abs(time - end) <= _SLACK and length <= _LONGEST_PACKET
+            regular &= abs(time - end) <= SLACK and length <= _LONGEST_PACKET
             corrupt |= packet.is_corrupt
             end = time + length
     stated = _stated_duration(container, path)
-    slack = _SLACK if len(container.streams) == 1 else 5 * _SLACK  # a last picture has no length
-    if stated and (last + slack < stated or (origin is None and end - start > stated + 5 * _SLACK)):
+    slack = SLACK if len(container.streams) == 1 else 5 * SLACK  # a last picture has no length
+    if stated and (last + slack < stated or (origin is None and end - start > stated + 5 * SLACK)):
         warn(wrong_length(last, stated))
         return None
     if corrupt:
         warn("it is cut off or damaged; what is there is read")
     if corrupt or not regular or end <= start:
         return None
-    if track.duration and 0 < end - track_start - stated < _SLACK:
+    if track.duration and 0 < end - track_start - stated < SLACK:
         end = track_start + stated  # the rest is the codec's padding
     return end - start
 
 
 def _stated_duration(container: InputContainer, path: Path) -> float:
     """Seconds by the header, or 0: of the audio track if it says, and else of the longest."""
-    track, name = _track(container), container.format.name
+    track, name = track_of(container), container.format.name
     if name in _NO_STATED_LENGTH or (name == "mp3" and not _has_length_tag(path)):
         return 0.0
     if track.duration and track.time_base:
@@ -143,14 +143,14 @@ def _samples(
     container: InputContainer, rate: int, channels: int, length: int | None, warn: Warn
 ) -> Iterator[Floats]:
     """Each frame's samples, after silence for any time before it that has none."""
-    track = _track(container)
-    converter = _Converter(rate, track.codec_context.layout)
+    track = track_of(container)
+    converter = Converter(rate, track.codec_context.layout)
     pauses_fail = track.codec_context.name.startswith("amr")  # FFmpeg lacks its frames for pauses
     # FLAC's parser drops a damaged frame without a word, but its time stamps are exact.
-    slack = rate * (0.005 if track.codec_context.name == "flac" else _SLACK)
-    origin = _video_start(container)
+    slack = rate * (0.005 if track.codec_context.name == "flac" else SLACK)
+    origin = video_start(container)
     count, filled, failed, timed = 0.0, 0, False, True
-    for time, frame in _frames(container, warn):
+    for time, frame in frames_of(container, warn):
         if time is not None and origin is None:
             origin = time - count / rate
         if frame is None:
@@ -179,11 +179,11 @@ def _samples(
         yield from silence(missing, channels)
 
 
-def _frames(
+def frames_of(
     container: InputContainer, warn: Warn
 ) -> Iterator[tuple[float | None, av.AudioFrame | None]]:
     """Each frame with its time stamp in seconds. A packet that fails to decode gives None."""
-    track = _track(container)
+    track = track_of(container)
     packets = (packet for packet in _packets(container, warn) if packet.stream is track)
     unit = float(track.time_base or 0)
     if track.codec_context.name == "flac":  # or a damaged frame becomes a burst of noise
@@ -196,7 +196,7 @@ def _frames(
             yield None if packet is None or packet.pts is None else packet.pts * unit, None
 
 
-class _Converter:
+class Converter:
     """Brings frames to floats at one rate and channel count. Joined files may differ in them."""
 
     def __init__(self, rate: int, layout: av.AudioLayout) -> None:

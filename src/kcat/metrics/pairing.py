@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from kcat.core.arrays import Ints
-from kcat.core.corpus import OTHERS, OVERHANG, UNSURE, Corpus, Event, Recording, Span
+from kcat.core.corpus import LATE, OTHERS, UNSURE, Corpus, Event, Recording, Span
 from kcat.core.errors import KcatError, some
 from kcat.core.names import NameIndex
 
@@ -105,7 +105,7 @@ def _answers(asked: dict[Times, list[Span]], hypothesis: Recording) -> dict[Time
         return {None: list(hypothesis.spans)}  # DCASE's scene results give times for a whole clip
     # A decoder clips a span that ends just past the audio, so its last offset may stand for more.
     end = round(max(span.offset or 0.0 for span in hypothesis.spans), 3)
-    beyond = [wanted for wanted in asked if wanted and end < wanted[1] <= end + OVERHANG + 0.001]
+    beyond = [wanted for wanted in asked if wanted and end < wanted[1] <= end + LATE]
     answers: dict[Times, list[Span]] = {}
     for times, rows in given.items():
         meant: list[Times] = [wanted for wanted in beyond if times == (wanted[0], end)]

@@ -209,18 +209,6 @@ def _with_unjudged(spans: list[Span], partial: Sequence[bool]) -> list[Span]:
     return kept + list(rests.values())
 
 
-def _with_unjudged(spans: list[Span], partial: Sequence[bool]) -> list[Span]:
-    """The spans, and one untimed `UNSURE` for each recording that has a partial row."""
-    kept, rests = [], dict[str, Span]()
-    for span, is_partial in zip(spans, partial, strict=True):
-        if is_partial and span.name not in rests:
-            rests[span.name] = replace(span, label=UNSURE, onset=None, offset=None, confidence=None)
-        kept.append(span)
-    said = (None, UNSURE)  # by the new span, which takes the place of such a row
-    kept = [s for s in kept if s.times or s.label not in said or s.name not in rests]
-    return kept + list(rests.values())
-
-
 def _respelled(text: str, root: Path) -> tuple[str, str]:
     """A name with plain slashes and composed accents, and how the disk spells it."""
     name = unicodedata.normalize("NFC", text).replace("\\", "/")

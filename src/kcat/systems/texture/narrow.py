@@ -25,7 +25,7 @@ _CLIFF = 0.003
 
 def is_narrow(power: Floats) -> bool:
     """Whether mel power ends at 4 kHz. A wrong yes costs little: any audio can be heard so."""
-    spectrum = np.add.reduce(power).tolist()
+    spectrum: list[float] = np.add.reduce(power).tolist()
     return fmean(spectrum[_ABOVE]) < _CLIFF * median(spectrum[_BELOW])
 
 
