@@ -12,8 +12,9 @@ from kcat import __version__
 
 _COMMANDS = {
     "Train and recognise": ["record", "train", "decode", "listen", "info"],
+    "Find and correct": ["search", "review"],
     "Evaluate": ["score", "sigtest", "compare", "crossval"],
-    "See the results": ["review", "plot", "report"],
+    "See the results": ["plot", "report"],
     "Prepare data": ["make-db", "convert", "segment", "find-variants", "mix", "synth", "fetch"],
     "Train stage by stage": [
         "extract-feats",

@@ -13,7 +13,8 @@ import numpy as np
 
 from kcat.core import limits, progress
 from kcat.core.arrays import Floats, Ints, runs
-from kcat.core.corpus import OTHERS, OVERHANG, Corpus, Recording, Span, merge_overlaps
+from kcat.core.corpus import OTHERS, OVERHANG, UNSURE, Corpus, Recording, Span, merge_overlaps
+from kcat.core.coverage import is_unjudged_rest
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError, some
 from kcat.core.options import option
@@ -38,6 +39,7 @@ _USUAL = 0.2
 _THROUGHOUT = 0.0, float(limits.SECONDS)
 _JOINT = 2
 """Frames at the end of an event that count as a pause, if one of its class follows at once."""
+_FRINGE = 100
 
 
 class FrameRange(NamedTuple):
@@ -67,7 +69,11 @@ class Example(NamedTuple):
     pauses: tuple[FrameRange, ...] = ()
     """A clip's silence, or the end of an event that the next of its kind follows at once."""
     span: Span | None = None
-    """The row that labels it. Unlabelled time has none."""
+    """The row that labels it. The background of a timed recording has none."""
+    checked: bool = False
+    """A person picked out this very stretch, as background or amid audio that nobody judged."""
+    tagged: bool = False
+    """It is a clip with several labels, so its class sounds only somewhere in it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -233,7 +239,7 @@ def _warn_of_short_examples(source: FeatureSource) -> None:
     frame, short = source.front_end.frame, []
     for span in source.corpus.spans:
         onset, offset = span.times or (0.0, source.durations[span.name])
-        if span.label and round(offset - onset, 6) < frame:
+        if span.label not in (None, UNSURE) and round(offset - onset, 6) < frame:
             file = f", {span.name}" if span.origin and span.path.is_file() else ""
             short.append(f"{span.where}{file} ({1000 * (offset - onset):.3g} ms)")
     if short:
@@ -296,26 +302,30 @@ def _clips(
     meter: Callable[[Floats], Floats] | None,
     dictionary: Dictionary,
 ) -> Iterator[Example]:
-    index = archive.find(recording)
+    index, checked = archive.find(recording), any(map(is_unjudged_rest, recording.spans))
     whole = FrameRange(index, 0, int(archive.lengths[index]))
-    for label, span in {span.label: span for span in recording.spans if span.label}.items():
-        active = np.array([[0, whole.stop]])
-        if meter and dictionary.label_of(label) != OTHERS:
-            level = np.concatenate([meter(block) for block in archive.blocks(index)])
-            active = active_parts(level, archive.front_end.period)
-        quiet = np.r_[0, active.ravel(), whole.stop].reshape(-1, 2)
-        parts, pauses = _ranges(index, active), _ranges(index, quiet)
-        yield Example(whole, label, recording.group, False, parts, pauses, span)
+    spans = {span.label: span for span in recording.spans if span.label and span.label != UNSURE}
+    if sounds := {dictionary.label_of(label) for label in spans} - {OTHERS}:
+        spans = {label: s for label, s in spans.items() if dictionary.label_of(label) != OTHERS}
+    active = np.array([[0, whole.stop]])
+    if meter and spans and (sounds or checked):
+        level = np.concatenate([meter(block) for block in archive.blocks(index)])
+        active = active_parts(level, archive.front_end.period)
+    quiet = np.r_[0, active.ravel(), whole.stop].reshape(-1, 2)
+    parts, pauses, tagged = _ranges(index, active), _ranges(index, quiet), len(sounds) > 1
+    for label, span in spans.items():
+        yield Example(whole, label, recording.group, False, parts, pauses, span, checked, tagged)
 
 
 def _timed(archive: Archive, recording: Recording) -> Iterator[Example]:
-    index = archive.find(recording)
-    length = int(archive.lengths[index])
-    events = [
+    index, group = archive.find(recording), recording.group
+    length, partial = int(archive.lengths[index]), any(map(is_unjudged_rest, recording.spans))
+    rows = [
         (span, span.label, *archive.front_end.frames(*(span.times or _THROUGHOUT), length))
         for span in recording.spans
-        if span.label and span.label != OTHERS
+        if span.label and not is_unjudged_rest(span)
     ]
+    events = [row for row in rows if row[1] not in (OTHERS, UNSURE)]
     depth = np.zeros(length, np.int16)
     for *_, start, stop in events:
         depth[start:stop] += 1
@@ -326,11 +336,19 @@ def _timed(archive: Archive, recording: Recording) -> Iterator[Example]:
         end = max(start + 1, stop - _JOINT) if repeated else stop
         parts = _ranges(index, runs(depth[start:end] == 1) + start)
         pauses = _ranges(index, np.array([[end, stop]]))
-        yield Example(
-            FrameRange(index, start, stop), label, recording.group, True, parts, pauses, span
-        )
-    for gap in _ranges(index, runs(depth == 0)):
-        yield Example(gap, OTHERS, recording.group, True, (gap,))
+        frames = FrameRange(index, start, stop)
+        yield Example(frames, label, group, True, parts, pauses, span, checked=partial)
+    free = depth == 0
+    for _, _, start, stop in (row for row in rows if row[1] == UNSURE):
+        free[start:stop] = False
+    for span, _, start, stop in (row for row in rows if row[1] == OTHERS):
+        for part in _ranges(index, runs(free[start:stop]) + start):
+            # What is left beside an event may be its fringe.
+            if (partial or span.times) and part.length >= min((stop - start) / 2, _FRINGE):
+                free[part.start : part.stop] = False
+                yield Example(part, OTHERS, group, True, (part,), checked=True)
+    for gap in () if partial else _ranges(index, runs(free)):
+        yield Example(gap, OTHERS, group, True, (gap,))
 
 
 def _ranges(recording: int, borders: Ints) -> tuple[FrameRange, ...]:

@@ -106,8 +106,15 @@ class RidgeFit:
     """A regression, which can also score any row as if a group had been left out of it."""
 
     def __init__(
-        self, rows: NDArray[Any], targets: Floats, *, gamma: float, ridge: float, bias: float = 0.0
+        self,
+        rows: NDArray[Any],
+        targets: Floats,
+        *,
+        gamma: float,
+        ridge: float | Floats,
+        bias: float = 0.0,
     ) -> None:
+        """A row that has a smaller `ridge` of its own counts for more."""
         from scipy.linalg import lapack
 
         unfitted = Ridge(rows, np.empty(0), gamma, bias)

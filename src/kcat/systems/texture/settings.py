@@ -134,6 +134,10 @@ class VerifierSettings:
     ridge: float = 0.25
     background: int = 200_000
     """The most frames of the user's `others` that windows are taken from."""
+    corrections: int = 2_000
+    """The most accepted and rejected detections that windows are taken from."""
+    correction_weight: float = 4.0
+    """Each of those windows counts as so many others."""
     distinct: float = 0.75
     """A class that is found this often has every kind of the background count against it."""
     least: float = 0.35

@@ -47,7 +47,10 @@ def events_in(item: Example) -> list[FrameRange]:
 
 
 class Mixer:
-    """Draws mixtures of examples whose variants are their classes."""
+    """Draws mixtures of examples whose variants are their classes.
+
+    Rejected detections are laid in as one more class, which has no target.
+    """
 
     def __init__(
         self,
@@ -65,7 +68,7 @@ class Mixer:
         by_class: dict[str, list[FrameRange]] = {}
         events: dict[int, list[tuple[int, int, int]]] = {}
         for index, item in enumerate(examples.items):
-            for event in events_in(item) if item.variant != OTHERS else ():
+            for event in events_in(item) if item.variant != OTHERS or item.checked else ():
                 by_class.setdefault(item.variant, []).extend(_pieces(event))
                 events.setdefault(event.recording, []).append((*event[1:], index))
         self._events = {recording: np.array(sorted(rows)) for recording, rows in events.items()}
@@ -189,14 +192,16 @@ class Mixer:
 
 
 def backgrounds_of(items: Sequence[Example]) -> list[FrameRange]:
-    """`others`, and timed recordings with their events, in pieces."""
-    spans: list[FrameRange] = []
-    for frames in sorted(item.whole for item in items if item.timed or item.variant == OTHERS):
-        if spans and spans[-1].recording == frames.recording and frames.start <= spans[-1].stop:
-            spans[-1] = spans[-1]._replace(stop=max(spans[-1].stop, frames.stop))
+    """`others`, and timed recordings with their events, in pieces. A lone correction is none."""
+    spans: list[tuple[FrameRange, bool]] = []
+    parts = ((item.whole, item.checked) for item in items if item.timed or item.variant == OTHERS)
+    for frames, lone in sorted(parts):
+        last = spans[-1][0] if spans else None
+        if last and last.recording == frames.recording and frames.start <= last.stop:
+            spans[-1] = last._replace(stop=max(last.stop, frames.stop)), lone and spans[-1][1]
         else:
-            spans.append(frames)
-    return [piece for frames in spans for piece in _pieces(frames)]
+            spans.append((frames, lone))
+    return [piece for frames, lone in spans if not lone for piece in _pieces(frames)]
 
 
 def _pieces(frames: FrameRange) -> list[FrameRange]:

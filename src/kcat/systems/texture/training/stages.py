@@ -29,6 +29,7 @@ from kcat.systems.texture.narrow import NarrowVerifier
 from kcat.systems.texture.settings import BANDS, BANDWIDTHS, CLIPS, DETECTOR, SHIFT, STEP, VERIFIER
 from kcat.systems.texture.training import clips
 from kcat.systems.texture.training.detector import steps_of, train_detectors
+from kcat.systems.texture.training.lookalikes import without_lookalikes
 from kcat.systems.texture.training.mixtures import Mixer
 from kcat.systems.texture.training.verifier import train_verifiers
 
@@ -43,9 +44,9 @@ def learn_filters(
 ) -> Filters:
     """The labels only set the bandwidth, the time scales, and what goes into the mixtures."""
     examples, rng = _by_class(examples), seeded(seed, "filters")
-    _require_sound(examples)
+    require_sound(examples)
     front_end, windows = examples.archive.front_end, clips.windows_of(examples, rng)
-    bandwidth = _common_bandwidth(examples, windows)
+    bandwidth = common_bandwidth(examples, windows)
     views = [
         clip.views(bands.limited(examples.read(windows[at][1]), front_end, bandwidth))
         for at in rng.permutation(len(windows))[: CLIPS.filter_clips]
@@ -71,8 +72,9 @@ def train_texture(
 ) -> Trained:
     """Filters that were learned for scenes, or for clips alone, give a model with no detector."""
     examples, front_end = _by_class(examples), examples.archive.front_end
-    _require_sound(examples)
+    require_sound(examples)
     filters.front_end.require(front_end, str(examples.archive.path))
+    examples = without_lookalikes(examples, filters.bandwidth)
     detectors, verifier, narrow, streams = tuple[Detector, ...](), None, None, None
     if filters.for_events:
         filters = _with_scales(filters, examples, seed)
@@ -115,7 +117,7 @@ def encode_ahead(examples: Examples, encoder: Pretrained, seed: int) -> None:
     """Run the encoder once for several models, each of which is to learn some of the examples."""
     examples, front_end = _by_class(examples), examples.archive.front_end
     windows = clips.windows_of(examples, seeded(seed, "clips"))
-    bandwidth = _common_bandwidth(examples, windows)
+    bandwidth = common_bandwidth(examples, windows)
     filters = Filters(front_end, (), (), bands.band_map(front_end, bandwidth), encoder, bandwidth)
     for bandwidth in clips.head_bandwidths(filters):
         clips.encoder_states(examples, filters, windows, bandwidth)
@@ -174,7 +176,7 @@ def _with_reduction(
     return replace(scale, reduction=np.asarray(rotated.T, np.float32))
 
 
-def _common_bandwidth(examples: Examples, windows: Sequence[clips.Window]) -> float:
+def common_bandwidth(examples: Examples, windows: Sequence[clips.Window]) -> float:
     """The widest that every class has in a quarter of its examples, so that it tells none apart."""
     front_end, by_class = examples.archive.front_end, dict[str, list[float]]()
     for item, frames in windows:
@@ -194,7 +196,7 @@ def _common_bandwidth(examples: Examples, windows: Sequence[clips.Window]) -> fl
     return common
 
 
-def _require_sound(examples: Examples) -> None:
+def require_sound(examples: Examples) -> None:
     for label, items in examples.by_variant.items() if not examples.scenes else ():
         pieces = (piece for item in items for piece in item.whole.pieces(CLIPS.window))
         if label != OTHERS and all(examples.read(p).max() < steps.DIGITAL_SILENCE for p in pieces):

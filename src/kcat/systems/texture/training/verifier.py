@@ -40,6 +40,7 @@ class _Rows:
     episodes: Ints
     """The tested event or the excerpt that it is a window of, or -1."""
     built_in: Bools
+    checked: Bools
 
 
 class _Outcome(NamedTuple):
@@ -111,6 +112,7 @@ def _gather(examples: Examples, windows: Windows, embedder: int, space: Space) -
         np.concatenate([-1 - groups[windows.examples], world.sources[excerpts]]),
         np.concatenate([windows.events, excerpts]),
         np.arange(len(windows.events) + len(excerpts)) >= len(windows.events),
+        np.pad(windows.checked, (0, len(excerpts))),
     )
 
 
@@ -137,19 +139,22 @@ def _fit(
 ) -> tuple[Ridge, list[_Outcome]]:
     targets = (rows.present[:, :, None] == columns).any(axis=1)
     of_classes = [rng.permutation(np.flatnonzero(rows.present[:, 0] == at)) for at in columns]
-    positives = np.concatenate([own[: VERIFIER.positives] for own in of_classes])
+    positives = np.concatenate(
+        [_checked_first(own, rows, VERIFIER.positives) for own in of_classes]
+    )
     excused = [_holds(kind, rows, world) for kind in kinds]
     negatives = rng.permutation(np.flatnonzero(~targets.any(axis=1) & ~np.any(excused, axis=0)))
 
     def fit(chosen: Ints) -> RidgeFit:
         gamma = VERIFIER.gamma * QUANTUM**2
-        return RidgeFit(rows.vectors[chosen], targets[chosen], gamma=gamma, ridge=VERIFIER.ridge)
+        ridge = VERIFIER.ridge / np.where(rows.checked[chosen], VERIFIER.correction_weight, 1)
+        return RidgeFit(rows.vectors[chosen], targets[chosen], gamma=gamma, ridge=ridge)
 
     drawn, rest = np.split(negatives, [VERIFIER.negatives // 2])
     first = fit(np.concatenate([positives[::2], drawn])).ridge.score(rows.vectors[rest])
     ranks = np.argsort(np.argsort(-first, axis=0), axis=0).min(axis=1)
     by_rank = rest[np.argsort(ranks, kind="stable")]
-    chosen = np.concatenate([positives, drawn, by_rank[: len(drawn)]])
+    chosen = np.concatenate([positives, drawn, _checked_first(by_rank, rows, len(drawn))])
     final = fit(chosen)
 
     # Windows of the background that the first fit puts far from every class keep a score of 0.
@@ -168,6 +173,12 @@ def _fit(
         tail = thresholds.tail(in_excerpts, world.sources, _hours(world))
         outcomes.append(_Outcome(in_excerpts, in_events, kinds[at], *tail))
     return final.ridge, outcomes
+
+
+def _checked_first(order: Ints, rows: _Rows, count: int) -> Ints:
+    """The first rows in an order, but with up to half of the places kept for corrections."""
+    ahead = rows.checked[order] & (rows.checked[order].cumsum() <= count // 2)
+    return np.concatenate([order[ahead], order[~ahead]])[:count]
 
 
 def _kind_near(vectors: Ints, rows: _Rows, world: Background) -> int | None:

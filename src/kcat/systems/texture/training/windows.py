@@ -7,15 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from kcat import jobs
-from kcat.core.arrays import Floats, Ints
+from kcat.core.arrays import Bools, Floats, Ints
 from kcat.core.corpus import OTHERS
 from kcat.data.examples import Examples, FrameRange, seeded
 from kcat.systems.texture.background import quantised
 from kcat.systems.texture.embedder import Embedder
 from kcat.systems.texture.features import windows
+from kcat.systems.texture.narrow import CONTEXT
 from kcat.systems.texture.settings import MIXTURES, STEP, VERIFIER
 from kcat.systems.texture.training import tones
-from kcat.systems.texture.training.mixtures import Mixer, Mixture
+from kcat.systems.texture.training.mixtures import Mixer, Mixture, events_in
 
 _SETTINGS = replace(
     MIXTURES, pauses=(16, 48), snr=(12, 40), speed=0.1, shift=1.5, room=0.15, narrow=0, empty=0.0
@@ -56,6 +57,8 @@ class Windows(NamedTuple):
     """The index of the event's example, or of the example of `others`; or -1."""
     present: Ints
     """The examples that sound in it, shape (windows, 2), with -1 for none."""
+    checked: Bools
+    """It is of a correction, just as that was heard."""
 
 
 def windows_of_examples(examples: Examples, embedders: Sequence[Embedder], seed: int) -> Windows:
@@ -63,6 +66,7 @@ def windows_of_examples(examples: Examples, embedders: Sequence[Embedder], seed:
     filters, classes = embedders[0].filters, len(examples.dictionary.sounds)
     count = -(-int(np.clip(VERIFIER.mixtures * classes, *VERIFIER.mixture_range)) // _JOBS)
     passages = _passages(examples, seeded(seed, "passages"))
+    corrections = _corrections(examples, seeded(seed, "corrections"))
     pitches = tones.pitches_of(examples, filters)
 
     def describe(job: int) -> Windows:
@@ -86,6 +90,8 @@ def windows_of_examples(examples: Examples, embedders: Sequence[Embedder], seed:
             likely = windows.likely_windows(power, STEP, starts=len(power) // 200 + 1)
             spans = np.array([(*span, -1, example, -1, -1) for span in likely])
             found.append(_embedded(power, spans, embedders))
+        for example, frames in corrections[job::_JOBS]:
+            found.append(_in_context(examples, example, frames, embedders))
         return _joined(found)
 
     return _joined(jobs.run(describe, range(_JOBS), "Placing the examples in streams"))
@@ -105,6 +111,32 @@ def _passages(examples: Examples, rng: np.random.Generator) -> list[tuple[int, F
         (index, piece)
         for _, index, piece in ranked[: np.searchsorted(frames, VERIFIER.background, "right")]
     ]
+
+
+def _corrections(examples: Examples, rng: np.random.Generator) -> list[tuple[int, FrameRange]]:
+    """The events that a person has accepted or rejected, or a sample of them."""
+    pieces = [
+        (index, piece)
+        for index, item in enumerate(examples.items)
+        if item.checked
+        for event in events_in(item)
+        for piece in event.pieces(_PASSAGE)
+    ]
+    return [pieces[at] for at in np.sort(rng.permutation(len(pieces))[: VERIFIER.corrections])]
+
+
+def _in_context(
+    examples: Examples, example: int, frames: FrameRange, embedders: Sequence[Embedder]
+) -> Windows:
+    """The windows in which the tracker looked at an event, after the audio that came before it."""
+    recording, start, stop = frames
+    first = max(0, start // STEP - CONTEXT) * STEP
+    log_mel = examples.read(FrameRange(recording, first, stop + STEP))
+    steps, begins = -(-len(log_mel) // STEP), (start - first) // STEP
+    ends = max(begins + 1, round((stop - first) / STEP))
+    spans = [(*span, -1, example, example, -1) for span in windows.windows_of(begins, ends, steps)]
+    power = embedders[0].filters.event_power(log_mel)
+    return _embedded(power, np.array(spans), embedders, checked=True)
 
 
 def _labelled(mixture: Mixture, rng: np.random.Generator, *, tested: bool) -> Ints:
@@ -135,9 +167,11 @@ def _labelled(mixture: Mixture, rng: np.random.Generator, *, tested: bool) -> In
     return np.array(rows, int).reshape(-1, 6)
 
 
-def _embedded(power: Floats, spans: Ints, embedders: Sequence[Embedder]) -> Windows:
+def _embedded(
+    power: Floats, spans: Ints, embedders: Sequence[Embedder], *, checked: bool = False
+) -> Windows:
     vectors = np.stack([quantised(embed(power, spans)) for embed in embedders], axis=1)
-    return Windows(vectors, spans[:, 2], spans[:, 3], spans[:, 4:])
+    return Windows(vectors, spans[:, 2], spans[:, 3], spans[:, 4:], np.full(len(spans), checked))
 
 
 def _joined(parts: list[Windows]) -> Windows:

@@ -1,0 +1,1 @@
+"""Finding what sounds like a few examples, with no training."""
