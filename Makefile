@@ -1,18 +1,13 @@
 VENV := .venv/bin
 
-.PHONY: setup test test-pretrained slurm-test bench lint
+.PHONY: setup test slurm-test bench lint
 
 setup:
 	@bin/setup dev
 
+# Downloads whisper-tiny, 151 MB, the first time.
 test: setup
 	$(VENV)/pytest -q -n 2 --dist loadfile
-
-# Downloads whisper-tiny. transformers is the tests' oracle.
-test-pretrained: setup
-	@bin/setup pretrained
-	$(VENV)/pip install --quiet transformers
-	$(VENV)/pytest -q tests/systems/pretrained
 
 # Starts a private Slurm, so it needs Debian's slurm-wlm and munge.
 slurm-test: setup

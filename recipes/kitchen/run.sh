@@ -24,7 +24,7 @@ if $all; then
   contexts=(1 3 5 7 9)
   bic=("$out"/bic/{gmm,erg2,erg3,erg4,fwd2,fwd3,fwd4}-{base,ica1,ica3,ica5,ica7,ica9})
   beyond+=("$out"/beyond/{erg3-lda7,auto-base,gmm-lda1-dynamics,erg3-base-variants})
-  if python -c 'import torch, safetensors, huggingface_hub' 2>/dev/null; then
+  if python -c 'import huggingface_hub' 2>/dev/null; then
     beyond+=("$out/beyond/pretrained")
   else
     echo "To include the pretrained system, run bin/setup pretrained first." >&2

@@ -39,3 +39,8 @@ def some(names: Iterable[str], most: int = 5) -> str:
     listed = list(names)
     rest = f" and {len(listed) - most} more" if len(listed) > most else ""
     return ", ".join(listed[:most]) + rest
+
+
+def first_line(error: BaseException) -> str:
+    """Of a library's error, for a message."""
+    return str(error).strip().partition("\n")[0] or type(error).__name__

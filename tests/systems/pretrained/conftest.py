@@ -1,4 +1,4 @@
-"""These tests download whisper-tiny, and skip without the pretrained extra."""
+"""These tests download whisper-tiny once."""
 
 import pytest
 
@@ -7,5 +7,4 @@ from kcat.systems.texture.encoders.pretrained import Pretrained
 
 @pytest.fixture(scope="session")
 def tiny():
-    pytest.importorskip("torch")
     return Pretrained.named("openai/whisper-tiny")

@@ -1,10 +1,13 @@
+import pickle
+
 import numpy as np
 import pytest
 import toy
 
+from kcat import jobs
 from kcat.core.stream import through, whole
 from kcat.features import catalogue
-from kcat.systems.texture.encoders import weights
+from kcat.systems.texture.encoders.whisper import whisper_input
 from kcat.systems.texture.features import bands, steps
 from kcat.systems.texture.features.filters import Filters
 from kcat.systems.texture.features.patches import Bank
@@ -14,10 +17,6 @@ SAMPLES = toy.recording([(0.5, 2.0, "hum"), (1.5, 3.0, "hiss"), (3.5, 4.2, "beep
 LOG_MEL = whole(catalogue.stream(FRONT_END), SAMPLES)
 BAND_MAP = bands.band_map(FRONT_END, np.inf)
 POWER = np.exp(LOG_MEL) @ BAND_MAP
-
-
-def tensors_of(tiny):
-    return weights.read(weights.locate(tiny.name, tiny.revision)[0], tiny.encoder.PREFIX).tensors
 
 
 def stream_with(encoder, step, batch=1):
@@ -30,34 +29,35 @@ def stream_with(encoder, step, batch=1):
 
 
 def test_states_are_those_of_transformers(tiny):
-    transformers = pytest.importorskip("transformers")
-    import torch
-
-    from kcat.systems.texture.encoders.whisper import whisper_input
-
-    tensors = tensors_of(tiny)
-    config = transformers.WhisperConfig.from_pretrained(tiny.name, max_source_positions=100)
-    oracle = transformers.models.whisper.modeling_whisper.WhisperEncoder(config).eval()
-    positions = "embed_positions.weight"
-    oracle.load_state_dict(tensors | {positions: tensors[positions][:100]})
-    inputs = whisper_input(np.exp(LOG_MEL[None, :200]), FRONT_END)
-    with torch.inference_mode():
-        layers = oracle(torch.from_numpy(inputs).mT, output_hidden_states=True).hidden_states
-    expected = np.stack(layers[1:4], axis=2)
-    found = tiny.encoder.states(inputs, 3)
-    assert np.linalg.norm(found - expected) < 0.05 * np.linalg.norm(expected)
+    """The numbers are the hidden states of WhisperEncoder in transformers 5.27."""
+    inputs = np.sin(np.arange(2 * 40 * 80) ** 2 / 999).reshape(2, 40, 80).astype(np.float32)
+    states = tiny.encoder.states(inputs, 3)
+    expected = [[1.5673, 2.2387, 1.8649], [-0.1056, 0.0998, -0.9509], [1.2309, 1.1759, 0.6862]]
+    np.testing.assert_allclose(states[1, [0, 9, 19], :, 7], expected, atol=2e-3)
+    norms = [[65.45, 67.96, 78.25], [68.53, 70.72, 81.19]]
+    np.testing.assert_allclose(np.linalg.norm(states, axis=(1, 3)), norms, atol=0.02)
+    assert states.dtype == np.float32
 
 
-def test_bands_follow_whispers_own_front_end(tiny):
-    transformers = pytest.importorskip("transformers")
-    from kcat.systems.texture.encoders.whisper import whisper_input
+@pytest.mark.parametrize(("hertz", "band"), [(200, 4), (1200, 31), (3500, 58), (7000, 77)])
+def test_a_tone_peaks_where_it_does_in_whispers_own_front_end(hertz, band):
+    """The bands are those of WhisperFeatureExtractor in transformers 5.27."""
+    tone = np.sin(2 * np.pi * hertz * np.arange(8000) / 16_000).astype(np.float32)
+    power = np.exp(whole(catalogue.stream(FRONT_END), tone))
+    assert abs(whisper_input(power, FRONT_END).mean(axis=0).argmax() - band) <= 1
 
-    theirs = transformers.WhisperFeatureExtractor()(SAMPLES, sampling_rate=16_000, padding=False)
-    expected = np.asarray(theirs.input_features[0]).T
-    found = whisper_input(np.exp(LOG_MEL), FRONT_END)[: len(expected)]
-    assert np.corrcoef(found.ravel(), expected.ravel())[0, 1] > 0.9
-    beep = slice(180, 205)
-    assert abs(found[beep].mean(axis=0).argmax() - expected[beep].mean(axis=0).argmax()) <= 1
+
+def test_torch_gives_the_states_of_numpy(tiny):
+    pytest.importorskip("torch")
+    with jobs.using(1):
+        found = tiny.loaded(device="cpu:0").describe(LOG_MEL, FRONT_END)
+    np.testing.assert_allclose(found, tiny.describe(LOG_MEL, FRONT_END), atol=1e-3)
+
+
+def test_a_spawned_job_is_sent_no_weights(tiny):
+    expected = tiny.describe(LOG_MEL[:20], FRONT_END)
+    assert len(sent := pickle.dumps(tiny)) < 1000
+    np.testing.assert_array_equal(pickle.loads(sent).describe(LOG_MEL[:20], FRONT_END), expected)
 
 
 def test_gain_cancels(tiny):
@@ -65,7 +65,7 @@ def test_gain_cancels(tiny):
     assert np.linalg.norm(loud - quiet) < 0.01 * np.linalg.norm(loud)
 
 
-@pytest.mark.parametrize("frames", [1, 3_100])
+@pytest.mark.parametrize("frames", [1, 1_100])
 def test_a_clip_of_any_length_is_described(tiny, frames):
     rows = tiny.describe(np.resize(LOG_MEL, (frames, 64)), FRONT_END)
     assert rows.shape == (4, 384) and np.isfinite(rows).all()

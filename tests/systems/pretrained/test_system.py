@@ -3,9 +3,11 @@ import sys
 import effort
 import pytest
 import toy
+from safetensors.numpy import save_file
 
 import kcat as library
-from kcat.systems.texture.encoders import weights
+from kcat.systems.texture.encoders import hub, weights
+from kcat.systems.texture.encoders.whisper import Whisper
 
 SYSTEM = "--system", "pretrained", "--rate", toy.RATE
 
@@ -21,11 +23,10 @@ def model(kcat, tiny, toy_clips, tmp_path_factory):
 @pytest.fixture
 def folder(tiny, tmp_path):
     """Makes a folder with the encoder's weights alone, after a change to them."""
-    from safetensors.torch import save_file
 
     def make(change=lambda tensors: tensors):
         tensors = change(
-            weights.read(weights.locate(tiny.name, tiny.revision)[0], "model.encoder.").tensors
+            weights.read(hub.locate(tiny.name, tiny.revision)[0], "model.encoder.").tensors
         )
         named = {f"model.encoder.{name}": tensor for name, tensor in tensors.items()}
         save_file(named, tmp_path / "model.safetensors")
@@ -65,8 +66,6 @@ def test_other_weights_are_refused(model, folder):
 
 
 def test_folds_share_the_encoders_work_and_jobs_change_nothing(kcat, tiny, toy_clips, monkeypatch):
-    from kcat.systems.texture.encoders.whisper import Whisper
-
     calls, states = [], Whisper.states
     monkeypatch.setattr(Whisper, "states", lambda *args: calls.append(1) or states(*args))
     command = "crossval", toy_clips, *SYSTEM, "--encoder", tiny.name, "--folds", 2
@@ -96,7 +95,7 @@ def test_offline(kcat, model, toy_tests, monkeypatch, tmp_path):
 
 
 def test_without_the_extra(kcat, toy_clips, monkeypatch):
-    monkeypatch.setitem(sys.modules, "torch", None)
+    monkeypatch.setitem(sys.modules, "huggingface_hub", None)
     assert "'.[pretrained]'" in kcat("crossval", toy_clips, *SYSTEM, fails=True).stderr
 
 

@@ -1,9 +1,10 @@
 """What an encoder offers."""
 
-from typing import Any, ClassVar, Protocol
+from typing import ClassVar, Protocol
 
 from kcat.core.arrays import Floats
 from kcat.core.frontend import FrontEnd
+from kcat.systems.texture.encoders.devices import Device
 
 
 class Encoder(Protocol):
@@ -17,10 +18,10 @@ class Encoder(Protocol):
     BLOCK: ClassVar[int]
     """Frames of a stream that are encoded at once: a whole number of any step."""
 
-    def __init__(self, tensors: dict[str, Any], device: str) -> None: ...
+    def __init__(self, tensors: dict[str, Floats], device: Device) -> None: ...
 
     @staticmethod
-    def fits(tensors: dict[str, Any]) -> bool:
+    def fits(tensors: dict[str, Floats]) -> bool:
         """Whether these are its weights. Their names come without `PREFIX`."""
 
     def clip_states(self, power: Floats, front_end: FrontEnd) -> Floats:

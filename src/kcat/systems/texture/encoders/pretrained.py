@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Any
 
 from kcat import jobs
 from kcat.core.arrays import Floats
@@ -12,8 +13,9 @@ from kcat.core.errors import KcatError
 from kcat.core.frontend import FrontEnd
 from kcat.core.options import option
 from kcat.io.hdf5 import TRANSIENT
-from kcat.systems.texture.encoders import weights
+from kcat.systems.texture.encoders import hub, weights
 from kcat.systems.texture.encoders.base import Encoder
+from kcat.systems.texture.encoders.devices import device_named
 from kcat.systems.texture.features.clip import sounding
 
 ENCODERS = {
@@ -37,7 +39,7 @@ class Pretrained:
     @classmethod
     def named(cls, name: str) -> "Pretrained":
         """The weights with this name on the hub or in this folder, of whichever kind they are."""
-        path, revision = weights.locate(name)
+        path, revision = hub.locate(name)
         for kind in ENCODERS:
             found = weights.read(path, _implementation(kind).PREFIX)
             if _implementation(kind).fits(found.tensors):
@@ -56,20 +58,24 @@ class Pretrained:
         moved = replace(self, name=str(name), revision=None) if name and name != self.name else self
         ready = replace(moved, device=device or "cpu")
         if ready.device != "cpu":
-            jobs.use(1)  # a GPU's context does not survive a fork
+            jobs.use(1)  # a GPU's context does not survive a fork, and each job would need its own
         ready.encoder  # noqa: B018
         return ready
 
     @cached_property
     def encoder(self) -> Encoder:
-        path, _ = weights.locate(self.name, self.revision)
+        path, _ = hub.locate(self.name, self.revision)
         found = weights.read(path, _implementation(self.kind).PREFIX)
         if found.digest != self.digest:
             raise KcatError(
                 f"{self.name}: not the weights that the model was trained with (their digest is "
                 f"{found.digest[:12]}, not {self.digest[:12]}); give those with {option('encoder')}"
             )
-        return _implementation(self.kind)(found.tensors, self.device)
+        return _implementation(self.kind)(found.tensors, device_named(self.device))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A spawned job maps the weights itself."""
+        return {name: value for name, value in vars(self).items() if name != "encoder"}
 
     def facts(self) -> dict[str, str]:
         revision = {"encoder revision": self.revision} if self.revision else {}

@@ -1,80 +1,66 @@
-"""Finding an encoder's weights, on the Hugging Face hub or in a folder. Only tensors are read."""
+"""Reading an encoder's tensors from a safetensors file.
+
+The file is a header's length, the header in JSON, and the tensors' bytes. The safetensors package
+would copy each tensor for numpy, and has no bfloat16 there. Here they are mapped, so layers that
+are not run take no memory, and all jobs share the others.
+"""
 
 import hashlib
-import logging
+import json
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
+import numpy as np
+
+from kcat.core.arrays import Floats
 from kcat.core.errors import KcatError
-from kcat.core.options import option
+from kcat.io.files import Version, version_of
 
-if TYPE_CHECKING:
-    from torch import Tensor
-
-log = logging.getLogger(__name__)
-
-_FILE = "model.safetensors"
+_TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2"}
+_LONGEST_HEADER = 100_000_000
+"""Bytes, as the format has it."""
 
 
 class Weights(NamedTuple):
-    tensors: dict[str, "Tensor"]
+    tensors: dict[str, Floats]
     digest: str
-    """SHA-256 of the encoder's tensors. The decoder's are never read."""
-
-
-def locate(name: str, revision: str | None = None) -> tuple[Path, str | None]:
-    """The file of weights and, if it is the hub's, its commit. A known commit needs no network."""
-    if not all(map(find_spec, ("torch", "safetensors", "huggingface_hub"))):
-        raise KcatError(
-            "the pretrained system needs an extra: in kcat's folder, run bin/setup pretrained, "
-            "or pip install '.[pretrained]'"
-        )
-    if revision is None and (Path(name).exists() or name.startswith(("/", "."))):
-        if not (path := Path(name, _FILE)).is_file():
-            raise KcatError(
-                f"{name}: not a folder with a {_FILE}; give one with {option('encoder')}"
-            )
-        return path, None
-
-    import huggingface_hub
-
-    try:
-        if not huggingface_hub.try_to_load_from_cache(name, _FILE, revision=revision):
-            log.info("Fetching %s from the Hugging Face hub", name)
-        path = Path(huggingface_hub.hf_hub_download(name, _FILE, revision=revision))
-    except huggingface_hub.errors.LocalEntryNotFoundError as error:
-        raise KcatError(
-            f"{name}: not in the cache, and the Hugging Face hub does not supply it; check the "
-            f"name and the network, or give {option('encoder')} a folder with its {_FILE}"
-        ) from error
-    except (OSError, ValueError, huggingface_hub.errors.EntryNotFoundError) as error:
-        raise KcatError(
-            f"{name}: neither a folder nor a model on the Hugging Face hub with a {_FILE} "
-            f"({str(error).splitlines()[0]})"
-        ) from error
-    return path, path.parent.name
+    """SHA-256 of the encoder's tensors as they are stored, by name. The decoder's are not read."""
 
 
 def read(path: Path, prefix: str) -> Weights:
     """The tensors whose names start with `prefix`, named without it."""
-    status = path.stat()
-    return _read(path, prefix, (status.st_mtime_ns, status.st_size))
+    return _read(path, prefix, version_of(path))
 
 
 @cache
-def _read(path: Path, prefix: str, _version: tuple[int, int]) -> Weights:
-    import safetensors
-    import torch
-
-    try:
-        with safetensors.safe_open(path, "pt") as file:
-            names = sorted(name for name in file.keys() if name.startswith(prefix))  # noqa: SIM118
-            tensors = {name.removeprefix(prefix): file.get_tensor(name) for name in names}
-    except safetensors.SafetensorError as error:
-        raise KcatError(f"{path}: a truncated or damaged safetensors file: {error}") from error
-    digest = hashlib.sha256()
-    for tensor in tensors.values():
-        digest.update(tensor.view(torch.uint8).numpy())
+def _read(path: Path, prefix: str, _version: Version | None) -> Weights:
+    tensors, digest = {}, hashlib.sha256()
+    with path.open("rb") as file:
+        try:
+            header = _header(file)
+            start, data = file.tell(), np.memmap(file, mode="r")
+            for name in sorted(name for name in header if name.startswith(prefix)):
+                first, last = (start + offset for offset in header[name]["data_offsets"])
+                if not start <= first <= last <= len(data):
+                    raise ValueError(f"{name} lies outside it")
+                tensors[name.removeprefix(prefix)] = _tensor(data[first:last], header[name])
+                file.seek(first)  # as reading through the map would make every layer resident
+                digest.update(file.read(last - first))
+        except (ValueError, TypeError, LookupError, AttributeError) as error:
+            raise KcatError(f"{path}: a truncated or damaged safetensors file: {error}") from error
     return Weights(tensors, digest.hexdigest())
+
+
+def _header(file: BinaryIO) -> Any:
+    if (length := int.from_bytes(file.read(8), "little")) > _LONGEST_HEADER:
+        raise ValueError("it has no header")
+    return json.loads(file.read(length))
+
+
+def _tensor(data: Any, entry: dict[str, Any]) -> Floats:
+    if (kind := entry["dtype"]) not in _TYPES:
+        raise ValueError(f"it has {kind}, and kcat reads {', '.join(_TYPES)}")
+    values = np.frombuffer(data, _TYPES[kind]).reshape(entry["shape"])
+    # A bfloat16 is the upper half of a float32.
+    return (values.astype(np.uint32) << 16).view(np.float32) if kind == "BF16" else values
