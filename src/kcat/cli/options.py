@@ -1,5 +1,6 @@
 """Arguments and options that several commands take, so that all name them alike."""
 
+import os
 from pathlib import Path
 from typing import Annotated, TypeAlias
 
@@ -8,7 +9,7 @@ import typer
 
 def _output(text: str) -> Path | None:
     """`-` is standard output. A final slash asks for a folder, which a `Path` would forget."""
-    if text.endswith("/"):
+    if text.endswith(("/", os.sep)):
         try:
             Path(text).mkdir(parents=True, exist_ok=True)
         except OSError as error:

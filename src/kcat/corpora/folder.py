@@ -2,15 +2,15 @@
 
 import os
 import shutil
-import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from kcat.core.errors import CannotWrite, KcatError
 from kcat.io import outputs, receipts, upgrade
 from kcat.io.atomic import TEMPORARY, writing
 from kcat.io.files import identity_of
+from kcat.io.lock import locked
 from kcat.io.outputs import FolderKind
 
 _WORK = f".kcat{TEMPORARY}"
@@ -53,17 +53,11 @@ def rewriting(folder: Path, kind: FolderKind) -> Iterator[Path]:
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    """Keep other runs out. SQLite's lock is portable, and ends when its process does."""
+    """Keep other runs out, and leave nothing behind."""
     lock, existed = folder / _WORK / "lock", folder.exists()
     lock.parent.mkdir(parents=True, exist_ok=True)
     stack = ExitStack()
-    try:
-        database = stack.enter_context(closing(sqlite3.connect(lock, timeout=0.1)))
-        database.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-    except sqlite3.Error as error:  # many cluster file systems are mounted without locks
-        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-            stack.close()
-            raise KcatError(f"{folder}: another command is writing to this folder") from error
+    stack.enter_context(locked(lock, f"{folder}: another command is writing to this folder"))
     try:
         with stack:
             yield

@@ -10,6 +10,7 @@ import numpy as np
 
 from kcat.core.arrays import Floats
 from kcat.core.corpus import Span
+from kcat.core.errors import CannotWrite
 from kcat.corpora.signals import rms
 from kcat.io.atomic import replacing
 from kcat.io.audio import read_blocks
@@ -54,7 +55,11 @@ class Spool:
     def _raw(self, path: Path) -> Path:
         raw = self.folder / hashlib.sha256(os.fsencode(path)).hexdigest()
         if not raw.exists():
-            with replacing(raw) as partial, partial.open("wb") as file:
-                for block in read_blocks(path, rate=self.rate, version=self.versions.get(path)):
-                    file.write(block.tobytes())
+            try:
+                with replacing(raw) as partial, partial.open("wb") as file:
+                    for block in read_blocks(path, rate=self.rate, version=self.versions.get(path)):
+                        file.write(block.tobytes())
+            except CannotWrite:
+                if not raw.exists():  # or another job was first, and Windows replaces no open file
+                    raise
         return raw

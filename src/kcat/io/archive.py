@@ -17,6 +17,7 @@ from kcat.core.errors import KcatError
 from kcat.core.frontend import FrontEnd
 from kcat.core.names import NameIndex
 from kcat.io import hdf5
+from kcat.io.files import relative_name
 
 FEATURES, SCORES = "features", "scores"
 _BLOCK = 8192
@@ -192,7 +193,7 @@ def write_archive(
     spans, folder = corpus.spans, path.resolve().parent
 
     def relative(audio: Path) -> str:
-        return os.path.relpath(os.path.realpath(audio), folder)
+        return relative_name(os.path.realpath(audio), folder)
 
     index = _Index(
         front_end,

@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import os
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 
 from kcat.core.arrays import Floats
@@ -10,6 +9,7 @@ from kcat.core.corpus import Corpus, Recording
 from kcat.core.errors import BadAudio, some
 from kcat.io.archive import Archive
 from kcat.io.audio import probe, read_blocks
+from kcat.io.files import native_name
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ def _first_sound(recording: Recording) -> Hashable:
     import soundfile
 
     try:
-        with soundfile.SoundFile(os.fsencode(recording.path)) as file:
+        with soundfile.SoundFile(native_name(recording.path)) as file:
             while len(block := file.read(_SAMPLES, "float32", always_2d=True)):
                 if block.any():
                     return _digest(block[:, 0])

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeAlias
@@ -21,6 +22,18 @@ def hidden_beside(path: Path, ending: str) -> Path:
         digest = hashlib.sha256(os.fsencode(path.name)).hexdigest()
         name = f".{path.name[:24]}~{digest[:16]}{ending}"
     return path.with_name(name)
+
+
+def native_name(path: Path) -> str | bytes:
+    """A path as C libraries take any name: text on Windows, and bytes elsewhere."""
+    return str(path) if sys.platform == "win32" else os.fsencode(path)
+
+
+def relative_name(path: Path | str, folder: Path | str = os.curdir) -> str:
+    """The way from a folder to a file, with forward slashes, which every system reads."""
+    with suppress(ValueError):  # on Windows there is none between two drives
+        path = os.path.relpath(path, folder)
+    return os.fspath(path).replace(os.sep, "/")
 
 
 def identity_of(path: Path) -> Identity:

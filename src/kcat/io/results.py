@@ -102,7 +102,7 @@ def claim_tracks(path: Path | None, corpus: Corpus, format: str) -> None:
 
 def _track_of(folder: Path, name: str, format: str) -> Path:
     # The audio's own extension stays in the name, so that reading gives that name back.
-    below = Path(*(part for part in name.split("/") if part not in ("", ".", "..")))
+    below = Path(*(part for part in Path(name).parts if part not in (Path(name).anchor, "..")))
     return folder / f"{below}{FORMATS[format].ending}"
 
 

@@ -1,7 +1,6 @@
 """FLAC, Ogg, AIFF and their kin, through libsndfile."""
 
 import io
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ from kcat.core import limits
 from kcat.core.arrays import Floats
 from kcat.io import extent
 from kcat.io.decoded import BLOCK, CUT_END, Decoded, Warn, finite, silence, wrong_length
+from kcat.io.files import native_name
 from kcat.io.wav import is_placeholder
 
 _UNKNOWN_LENGTH = 2**63 - 1
@@ -36,7 +36,7 @@ class _Sequential(soundfile.SoundFile):  # type: ignore[misc]
 def decode(path: Path, warn: Warn, *, measure: bool) -> Iterator[Decoded | None]:
     """Yields None for what libsndfile cannot read. `measure` also looks at the end of a FLAC."""
     try:
-        file = _Sequential(os.fsencode(path))
+        file = _Sequential(native_name(path))
     except soundfile.LibsndfileError:
         yield None
         return

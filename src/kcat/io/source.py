@@ -1,7 +1,6 @@
 """The one reader of sources, inputs, references and hypotheses."""
 
 import logging
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +10,7 @@ from kcat.core.collector import collector_paused
 from kcat.core.corpus import Corpus, Span, relabelled
 from kcat.core.errors import KcatError
 from kcat.io.audio import duration_of, is_audio
+from kcat.io.files import relative_name
 from kcat.io.folder import Folder, add_track, doubt_of, try_listing, warn_of_unread
 from kcat.io.labels import kaldi, read_listing
 from kcat.io.labels.beside import Neighbours, files_beside, stem_of
@@ -172,7 +172,7 @@ def _told_apart(spans: list[Span]) -> list[Span]:
     """Where two sources give one name to different files, each is named by its path."""
     first: dict[str, Path] = {}
     shared = {span.name for span in spans if first.setdefault(span.name, span.path) != span.path}
-    return [replace(s, name=os.path.relpath(s.path)) if s.name in shared else s for s in spans]
+    return [replace(s, name=relative_name(s.path)) if s.name in shared else s for s in spans]
 
 
 def spelled_alike(spans: list[Span]) -> list[Span]:

@@ -1,5 +1,7 @@
 """Writing to terminals, pipes and devices: no escape codes, and failures that name the stream."""
 
+import errno
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TextIO, cast
@@ -38,6 +40,8 @@ class TextStream:
         except BrokenPipeError:  # the reader has seen enough, which is no error
             raise
         except OSError as error:
+            if sys.platform == "win32" and error.errno == errno.EINVAL:  # its word for the same
+                raise BrokenPipeError from error
             with suppress(OSError):  # or the unwritten text would fail again at exit
                 self._stream.close()
             raise CannotWrite(self._name, error) from error

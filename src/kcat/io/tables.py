@@ -1,6 +1,5 @@
 """kcat's own tables: labels and the dictionary."""
 
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +8,7 @@ from kcat.core.corpus import OTHERS, Corpus, Span
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError
 from kcat.io.atomic import text_output
+from kcat.io.files import relative_name
 from kcat.io.labels.layout import Layout
 from kcat.io.labels.sheet import Sheet, write_rows
 from kcat.io.labels.spelling import spellings, tidy
@@ -33,7 +33,7 @@ def write_labels(path: Path, corpus: Corpus, *, read_at: Path | None = None) -> 
 def named_from(table: Path, corpus: Corpus) -> Corpus:
     """The corpus with each recording named by its path from a table's folder."""
     folder = table.parent.resolve()
-    names = {r.name: os.path.relpath(r.path, folder) for r in corpus.recordings}
+    names = {r.name: relative_name(r.path, folder) for r in corpus.recordings}
     return corpus.with_spans(replace(span, name=names[span.name]) for span in corpus.spans)
 
 
@@ -48,7 +48,7 @@ def found_from(table: Path, spans: Iterable[Span]) -> Iterator[Span]:
     for span in spans:
         if span.name not in names:
             moved = stored and not Path(span.name).is_absolute() and span.path.exists()
-            name = os.path.relpath(span.path, folder) if moved else span.name
+            name = relative_name(span.path, folder) if moved else span.name
             # In an archive, two links to one file have the same path, and must stay two.
             free = owners.setdefault(name, span.name) == span.name
             names[span.name] = name if free else span.name
