@@ -45,6 +45,7 @@ def train(
     `seed=1`, `gaussians=8` or `rate=16000`. `jobs` counts processes; by default all cores.
     `force` lets `held_out` overwrite a file that is not kcat's unchanged results.
     """
+    import scipy.linalg  # noqa: F401 (it has a BLAS of its own, which is limited only once loaded)
     from threadpoolctl import threadpool_limits
 
     from kcat.jobs import using
@@ -54,7 +55,6 @@ def train(
     require_whole("jobs", jobs, 1)
     require_switches(force=force)
     classes, results = _path("dictionary", dictionary), _path("held_out", held_out)
-    training = Training.of(system, classes, skip_bad=skip_bad, **options)
     given: Path | Iterable[Any]
     if isinstance(source, Iterable) and not isinstance(source, str | bytes | IOBase):
         given = source
@@ -64,6 +64,7 @@ def train(
     guard = guarded([(results, "results")] if results else [], inputs=inputs, force=force)
     # One BLAS thread in each job, as in the command, so that both give the same model.
     with guard, using(jobs), threadpool_limits(1):
+        training = Training.of(system, classes, skip_bad=skip_bad, **options)  # a GPU takes one job
         examples, trained = training.run(given, held_out=results)
     return Recogniser(trained.model, summary_of(examples, trained))
 

@@ -63,7 +63,12 @@ def squeue():
     if (outage := STATE / "outage").exists():
         outage.unlink()
         sys.exit("slurm_load_jobs error: Socket timed out on send/recv operation")
-    print(*running(), sep="\n")
+    reasons = STATE / "reasons"  # one line for each call, while they last
+    if reasons.exists() and (lines := reasons.read_text().splitlines()):
+        reasons.write_text("\n".join(lines[1:]))
+        print("PD", lines[0])
+    for _ in running():
+        print("R None")
 
 
 def scancel():

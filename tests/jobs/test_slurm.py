@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from kcat.core.errors import KcatError
+from kcat.jobs import submitter
 from kcat.jobs.slurm import Queue
 
 
@@ -36,3 +37,17 @@ def test_a_pipe_cannot_be_an_input(program):
     program.source.unlink()
     program.source.symlink_to("/dev/stdin")
     assert "cannot read a pipe" in program.run("--slurm", "", fails=True)
+
+
+def test_each_new_reason_for_waiting_is_told_once(cluster, monkeypatch, tmp_path):
+    nodes = "ReqNodeNotAvail, UnavailableNodes:n[1-2]"
+    reasons = "None", "PartitionTimeLimit", "None", "PartitionTimeLimit", nodes, nodes
+    (cluster.bin / "reasons").write_text("\n".join(reasons))
+    told = []
+    monkeypatch.setenv("PATH", str(cluster.bin))
+    monkeypatch.setattr(submitter, "_LONGEST_PAUSE", 0)
+    monkeypatch.setattr(submitter, "_announce", told.append)
+    monkeypatch.setattr(submitter, "_script", lambda plan: "")
+    with pytest.raises(KcatError, match="tasks failed"):
+        submitter.Submitter(tmp_path, Queue("name", ""), 1).run(abs, [1], "Work")
+    assert [line.partition("its reason is ")[2] for line in told[1:]] == [reasons[1], nodes]

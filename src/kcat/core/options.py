@@ -25,12 +25,17 @@ def named_as_flags() -> Iterator[None]:
         _as_flags.reset(token)
 
 
+def are_flags() -> bool:
+    """Whether this is within `named_as_flags`."""
+    return _as_flags.get()
+
+
 def option(name: str, value: object = None) -> str:
     """An option, and perhaps a value for it, as the caller would write it.
 
     `option("skip_bad", True)` is `skip_bad=True` in Python, and `--skip-bad` in a command.
     """
-    if not _as_flags.get():
+    if not are_flags():
         return name if value is None else f"{name}={value!r}"
     flag = ("--no-" if value is False else "--") + name.replace("_", "-")
     return flag if value is None or isinstance(value, bool) else f"{flag} {value}"

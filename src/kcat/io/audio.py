@@ -2,7 +2,6 @@
 
 import functools
 import logging
-import os
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -18,7 +17,7 @@ from kcat.core.stream import Chain, through
 from kcat.io import extent, framing, wav, wav_file
 from kcat.io.atomic import replacing
 from kcat.io.decoded import BLOCK, Decoded, Warn, naming
-from kcat.io.files import Version, version_of
+from kcat.io.files import Version, native_name, version_of
 from kcat.io.mono import Downmix, Resampler
 
 log = logging.getLogger(__name__)
@@ -105,7 +104,7 @@ def write_audio(path: Path, blocks: Iterable[Floats], rate: int) -> None:
     length = clipped = 0
     with replacing(path) as partial:
         try:
-            with soundfile.SoundFile(os.fsencode(partial), "w", rate, 1, format=kind) as file:
+            with soundfile.SoundFile(native_name(partial), "w", rate, 1, format=kind) as file:
                 for block in blocks:
                     length += len(block)
                     clipped += int(np.count_nonzero(np.abs(block) > 1))
@@ -150,10 +149,19 @@ def _mono_blocks(path: Path, rate: int, channel: int | None) -> Iterator[Floats]
 
 
 def _warn_once(path: Path, fault: str) -> None:
-    """Report a file's first fault. Jobs that are forked later know that it was reported."""
-    if (key := (path.resolve(), version_of(path))) not in _warned:
-        _warned.add(key)
-        log.warning("%s: %s", path, fault)
+    log.warning("%s: %s", path, fault, extra={"file": (path.resolve(), version_of(path))})
+
+
+def _is_first_fault(record: logging.LogRecord) -> bool:
+    """Of its file. As a filter, it also sees the messages that jobs pass on."""
+    if (file := getattr(record, "file", None)) in _warned:
+        return False
+    if file:
+        _warned.add(file)
+    return True
+
+
+log.addFilter(_is_first_fault)
 
 
 def _refuse(fault: str) -> None:

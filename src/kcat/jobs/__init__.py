@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from kcat.core import progress
 from kcat.jobs.steps import Steps, folder_name
-from kcat.jobs.tally import Tally
+
+if TYPE_CHECKING:
+    from kcat.jobs.local import Worker
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -19,6 +21,8 @@ _count = 1
 _cluster: Steps | None = None
 _running: list[progress.Advance] = []
 """For each job that this process is within, what takes its progress."""
+_spawned: list["Worker"] = []
+"""Idle processes, which last until the next `use`."""
 
 
 def cores() -> int:
@@ -30,6 +34,8 @@ def use(count: int | None) -> None:
     """Set how many jobs run at once; None for all cores."""
     global _count
     _count = count or cores()
+    while _spawned:
+        _spawned.pop().stop()
 
 
 @contextmanager
@@ -57,26 +63,30 @@ def through(cluster: Steps | None) -> Iterator[None]:
 def run(function: Callable[[T], R], items: Sequence[T], what: str) -> list[R]:
     """`function` of each item, in order. It may be a closure, but must leave shared state alone.
 
+    Outside Linux, the function and the items must be what cloudpickle can send.
     For a cluster, results must be what `jobs.store` can hold, and files go to `scratch` only.
     """
     if _cluster:
         return _cluster.run(function, items, what)
 
-    def job(at: int) -> R:
-        _running.append(partial(tally.add, at))
-        try:
-            return function(items[at])
-        finally:
-            _running.pop()(1)
+    done = [0.0] * len(items)
 
-    with progress.task(what, count := len(items)) as shown:
-        tally = Tally(count, shown)
-        if _count > 1 and count > 1 and hasattr(os, "fork"):
-            from kcat.jobs.local import forked_map
+    def advance_job(index: int, share: float) -> None:
+        before, done[index] = done[index], min(1.0, done[index] + share)
+        shown(done[index] - before)
 
-            workers = min(_count, count)
-            return list(forked_map(job, range(count), workers, lambda: use(1), tally.show))
-        return list(map(job, range(count)))
+    def job(index: int) -> R:
+        with reporting(partial(advance_job, index)):
+            result = function(items[index])
+        advance_job(index, 1)
+        return result
+
+    with progress.task(what, len(items)) as shown:
+        if (count := min(_count, len(items))) > 1:
+            from kcat.jobs.local import parallel_map
+
+            return parallel_map(function, items, count, advance_job, _spawned)
+        return list(map(job, range(len(items))))
 
 
 def each(function: Callable[[T], R], items: Sequence[T], what: str) -> list[R]:
@@ -89,6 +99,16 @@ def advance(share: float) -> None:
     """Lets a long job say that this much more of it is done, so that its run's bar moves."""
     if _running:
         _running[-1](share)
+
+
+@contextmanager
+def reporting(to: progress.Advance) -> Iterator[None]:
+    """Make the block a job, whose calls of `advance` go `to` there."""
+    _running.append(to)
+    try:
+        yield
+    finally:
+        _running.pop()
 
 
 def once(function: Callable[[], R]) -> R:

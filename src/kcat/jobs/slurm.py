@@ -30,8 +30,13 @@ class Queue:
         if word := next(filter(_RESERVED.fullmatch, self._options), None):
             raise KcatError(f"--slurm: leave out {word}; kcat lays out and follows its own arrays")
         self._name = name
-        self._selection = f"--name={name}", f"--user={os.getuid()}"
         self._silent = False
+        self.reason = ""
+        """Why tasks were pending at the last `is_busy`, in Slurm's words."""
+
+    @property
+    def _selection(self) -> tuple[str, str]:
+        return f"--name={self._name}", f"--user={os.getuid()}"
 
     def largest_array(self) -> int:
         config = _call("scontrol", "show", "config")
@@ -58,13 +63,15 @@ class Queue:
     def is_busy(self) -> bool:
         """Whether a task may still run. Tasks outlive a controller that does not answer."""
         try:
-            listed = _call("squeue", *self._selection, "--all", "--noheader", "--format=%i")
+            listed = _call("squeue", *self._selection, "--all", "--noheader", "--format=%t %r")
         except Refusal as error:
             if not self._silent:
                 log.warning("still waiting, though %s", error)
             self._silent = True
             return True
         self._silent = False
+        reasons = {line[3:].strip() for line in listed.splitlines() if line.startswith("PD ")}
+        self.reason = "; ".join(sorted(reasons - {"None"}))  # until the scheduler has looked
         return bool(listed.strip())
 
     def cancel(self) -> None:

@@ -1,6 +1,5 @@
 """The process that the user started: it hands each step to an array, and gathers the results."""
 
-import fcntl
 import hashlib
 import logging
 import os
@@ -9,13 +8,14 @@ import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 from kcat import jobs
 from kcat.core import progress
 from kcat.core.errors import KcatError, some
+from kcat.io.lock import locked
 from kcat.jobs import store
 from kcat.jobs.slurm import Queue
 from kcat.jobs.steps import TASK, Plan, Steps, result_file
@@ -37,13 +37,10 @@ def submitting(folder: Path, options: str, tasks: int | None) -> Iterator[None]:
     submitter = Submitter(folder, Queue(name, options), tasks or _TASKS)
     resumed, finished = folder.exists(), False
     folder.mkdir(parents=True, exist_ok=True)
-    with (folder / "lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError as error:
-            raise KcatError(f"{folder}: the same command is running already") from error
-        except OSError:  # many cluster file systems are mounted without locks
-            pass
+    with ExitStack() as lock:
+        lock.enter_context(
+            locked(folder / "lock", f"{folder}: the same command is running already")
+        )
         try:
             with jobs.through(submitter):
                 yield
@@ -106,9 +103,12 @@ class Submitter(Steps):
 
     def _wait(self, plan_file: Path, total: int, what: str) -> None:
         """Until every result is there, or no task is left that could bring one."""
-        left, start = total, time.monotonic()
+        left, start, told = total, time.monotonic(), ""
         with progress.task(what, total) as advance:
             while left and self._queue.is_busy():
+                if self._queue.reason not in ("", told):
+                    told = self._queue.reason
+                    _announce(f"{what}: Slurm has yet to start tasks; its reason is {told}")
                 time.sleep(min(0.1 + (time.monotonic() - start) / 10, _LONGEST_PAUSE))
                 before, left = left, len(_missing(plan_file.parent, total))
                 advance(before - left)

@@ -56,7 +56,8 @@ def test_torch_gives_the_states_of_numpy(tiny):
 
 def test_a_spawned_job_is_sent_no_weights(tiny):
     expected = tiny.describe(LOG_MEL[:20], FRONT_END)
-    assert len(sent := pickle.dumps(tiny)) < 1000
+    sent = pickle.dumps(tiny)
+    assert len(sent) < 1000
     np.testing.assert_array_equal(pickle.loads(sent).describe(LOG_MEL[:20], FRONT_END), expected)
 
 

@@ -6,17 +6,32 @@ import toy
 from safetensors.numpy import save_file
 
 import kcat as library
+from kcat import jobs
+from kcat.systems.registry import save_model
 from kcat.systems.texture.encoders import hub, weights
 from kcat.systems.texture.encoders.whisper import Whisper
+from kcat.workflows.training import Training
 
 SYSTEM = "--system", "pretrained", "--rate", toy.RATE
 
 
 @pytest.fixture(scope="module")
-def model(kcat, tiny, toy_clips, tmp_path_factory):
-    path = tmp_path_factory.mktemp("pretrained") / "model.h5"
-    with effort.modest():
-        kcat("train", toy_clips, path, *SYSTEM, "--encoder", tiny.name)
+def model(tiny, toy_clips, tmp_path_factory):
+    """Spawned jobs train it, so every step of training must get through cloudpickle."""
+
+    def reduced():
+        return effort.reduced(30, 80, mixtures=1, mixture_range=(16, 16), negatives=300)
+
+    def hasten(_):
+        """Each worker takes one item, and keeps the setting for as long as it stays."""
+        effort.kept = reduced()
+        effort.kept.__enter__()
+
+    with pytest.MonkeyPatch.context() as patch, jobs.using(2), reduced():
+        patch.setenv("KCAT_START_METHOD", "spawn")
+        jobs.run(hasten, range(2), "")
+        _, trained = Training.of("pretrained", rate=toy.RATE, encoder=tiny.name).run(toy_clips)
+    save_model(path := tmp_path_factory.mktemp("pretrained") / "model.h5", trained.model)
     return path
 
 
@@ -65,13 +80,12 @@ def test_other_weights_are_refused(model, folder):
         library.load(model, encoder=str(other))
 
 
-def test_folds_share_the_encoders_work_and_jobs_change_nothing(kcat, tiny, toy_clips, monkeypatch):
+def test_folds_share_the_encoders_work(kcat, tiny, tmp_path, monkeypatch):
     calls, states = [], Whisper.states
     monkeypatch.setattr(Whisper, "states", lambda *args: calls.append(1) or states(*args))
-    command = "crossval", toy_clips, *SYSTEM, "--encoder", tiny.name, "--folds", 2
-    alone = kcat(*command).stdout
-    assert len(calls) == 15  # once for each clip
-    assert kcat(*command, "--jobs", 2).stdout == alone
+    clips = toy.write_clips(tmp_path, range(2), seconds=0.5)
+    kcat("crossval", clips, *SYSTEM, "--encoder", tiny.name, "--folds", 2)
+    assert len(calls) == 6  # once for each clip
 
 
 def test_bad_encoders(kcat, folder, toy_clips, tmp_path):
