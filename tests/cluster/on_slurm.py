@@ -68,6 +68,7 @@ def test_ctrl_c_cancels_the_array(slurm, home, scenes):
     with start(slurm, home, *KCAT, "extract-feats", scenes, "a.h5", "--slurm", "--hold") as process:
         job = job_of(process, "Extracting features")
         assert len(slurm.call("squeue", "-hr", f"--jobs={job}").splitlines()) == 3  # MaxArraySize
+        assert "its reason is JobHeldUser" in process.stderr.readline()
         process.send_signal(signal.SIGINT)
         process.communicate()
     assert process.returncode and not slurm.call("squeue", "-h", f"--jobs={job}")
