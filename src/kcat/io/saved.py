@@ -15,6 +15,7 @@ from kcat.core.errors import CannotWrite
 from kcat.core.names import folder_of_class
 from kcat.io.atomic import writing
 from kcat.io.audio import write_audio
+from kcat.io.files import native_name
 
 log = logging.getLogger(__name__)
 
@@ -84,7 +85,7 @@ class SavedFolder:
         if _NAME.fullmatch(name.name):
             with (
                 suppress(soundfile.LibsndfileError),
-                soundfile.SoundFile(os.fsencode(self._path / name)) as file,
+                soundfile.SoundFile(native_name(self._path / name)) as file,
             ):
                 return bool(file.comment == _comment(name, file.frames))
         return False

@@ -1,7 +1,6 @@
 """The one reader of sources, inputs, references and hypotheses."""
 
 import logging
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +11,7 @@ from kcat.core.corpus import Corpus, Span, relabelled
 from kcat.core.errors import KcatError, some
 from kcat.io.audio import duration_of, is_audio
 from kcat.io.datasets import DataSet
+from kcat.io.files import relative_name
 from kcat.io.folder import Folder, add_track, doubt_of, warn_of_unread
 from kcat.io.labels import kaldi, label_studio, read_listing, try_listing
 from kcat.io.labels.beside import Neighbours, files_beside, stem_of
@@ -132,7 +132,7 @@ def _read_data_set(top: Path, known: DataSet, purpose: Purpose) -> _Part:
         parts = {path: part for path, part in parts.items() if path not in absent}
     spans = known.of_downloads([span for part in parts.values() for span in part.spans])
     if len(known.training) > 1:  # each table has names of its own
-        names = {path: os.path.relpath(path, top.resolve()) for path in {s.path for s in spans}}
+        names = {path: relative_name(path, top.resolve()) for path in {s.path for s in spans}}
         spans = [replace(span, name=names[span.path]) for span in spans]
     return _Part(
         spans,
@@ -207,7 +207,7 @@ def _told_apart(spans: list[Span]) -> list[Span]:
     """Where two sources give one name to different files, each is named by its path."""
     first: dict[str, Path] = {}
     shared = {span.name for span in spans if first.setdefault(span.name, span.path) != span.path}
-    return [replace(s, name=os.path.relpath(s.path)) if s.name in shared else s for s in spans]
+    return [replace(s, name=relative_name(s.path)) if s.name in shared else s for s in spans]
 
 
 def spelled_alike(spans: list[Span]) -> list[Span]:

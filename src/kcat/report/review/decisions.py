@@ -1,19 +1,19 @@
 """What a person has decided about detections, kept in a label table that `train` reads."""
 
-import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
 from kcat.core import limits
 from kcat.core.corpus import OTHERS, Span
-from kcat.core.errors import CannotWrite, KcatError
+from kcat.core.errors import KcatError
 from kcat.core.names import respellings
 from kcat.io.atomic import write_text, writing
 from kcat.io.files import hidden_beside
 from kcat.io.labels.spelling import spellings
+from kcat.io.lock import locked
 from kcat.report.review.matching import DetectionIndex, class_of
 from kcat.report.review.table import Row, Table, name_in
 
@@ -150,20 +150,10 @@ class Decisions:
 
 @contextmanager
 def _locked(table: Path) -> Iterator[None]:
-    """SQLite's lock is portable, and ends when its process does."""
     lock = hidden_beside(table.resolve(), ".lock")
     with writing(table):
         lock.parent.mkdir(parents=True, exist_ok=True)
         if not lock.exists():  # closing a file ends every lock that this process has on it
             lock.touch()
-    try:
-        database = sqlite3.connect(lock, timeout=_PATIENCE)
-    except sqlite3.Error as error:
-        raise CannotWrite(table, f"its lock {lock.name} cannot be opened") from error
-    with closing(database):
-        try:
-            database.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-        except sqlite3.Error as error:  # many cluster file systems are mounted without locks
-            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-                raise CannotWrite(table, "another review keeps it locked") from error
+    with locked(lock, f"{table}: cannot write it: another review keeps it locked", _PATIENCE):
         yield

@@ -1,6 +1,5 @@
 """The table of decisions on disk, with whatever its owner has added to it."""
 
-import os
 from dataclasses import dataclass, field
 from functools import cached_property
 from io import StringIO
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from kcat.core.corpus import Span
 from kcat.core.errors import CannotWrite, KcatError
+from kcat.io.files import relative_name
 from kcat.io.labels.columns import key
 from kcat.io.labels.listing import Listing
 from kcat.io.labels.sheet import Sheet, write_rows
@@ -85,7 +85,7 @@ class Table:
 
 def name_in(table: Path, audio: Path) -> str:
     """The name that leads from a table to the audio."""
-    name = os.path.relpath(audio, table.parent.resolve())
+    name = relative_name(audio, table.parent.resolve())
     try:
         name.encode()
     except UnicodeEncodeError:
