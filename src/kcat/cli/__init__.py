@@ -12,7 +12,7 @@ from kcat import __version__
 
 _COMMANDS = {
     "Train and recognise": ["record", "train", "decode", "listen", "info"],
-    "Find and correct": ["search", "review"],
+    "Find and correct": ["search", "review", "embed"],
     "Evaluate": ["score", "sigtest", "compare", "crossval"],
     "See the results": ["plot", "report"],
     "Prepare data": ["make-db", "convert", "segment", "find-variants", "mix", "synth", "fetch"],

@@ -1,7 +1,7 @@
 """The dictionary: which semantic class each acoustic variant belongs to."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -61,6 +61,13 @@ class Dictionary:
         labels = tuple(map(self.label_of, names))
         minima = tuple(minimum.get(listed.get(name, name), 0.0) for name in names)
         return Dictionary(names, labels, minima)
+
+    def extended(self, other: "Dictionary") -> "Dictionary":
+        """With the other's entries for the names that this one does not know."""
+        new = set(self.lacks(other.variants))
+        entries = [*zip(*astuple(self), strict=True)]
+        entries += [entry for entry in zip(*astuple(other), strict=True) if entry[0] in new]
+        return Dictionary(*zip(*entries, strict=True))
 
     def unused(self, labels: Iterable[str]) -> list[str]:
         """The variants, but for `others`, that none of the labels means."""

@@ -156,6 +156,23 @@ class Blocks:
             yield self._function(self._rows)
 
 
+class Pieces:
+    """Gives rows again in pieces of one size. The last is never a sliver, but may be half more."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._rows: Floats = np.empty(0, np.float32)
+
+    def push(self, rows: Floats) -> Iterator[Floats]:
+        self._rows = np.concatenate([self._rows, rows]) if len(self._rows) else rows.copy()
+        while len(self._rows) >= 1.5 * self._size:
+            piece, self._rows = self._rows[: self._size], self._rows[self._size :]
+            yield piece
+
+    def flush(self) -> Iterator[Floats]:
+        yield self._rows
+
+
 class Parallel:
     """Streams that take the same input and give as many rows, with their columns joined."""
 

@@ -1,7 +1,6 @@
 """The label or labels of each clip, or each given span of a recording."""
 
 import math
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -11,16 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from kcat.core.arrays import Floats, sigmoid, softmax
-from kcat.core.corpus import OTHERS, UNSURE, Span
+from kcat.core.corpus import OTHERS, Span
 from kcat.core.errors import KcatError
 from kcat.core.options import option
-from kcat.core.stream import Chain, through
+from kcat.core.stream import Chain
 from kcat.data.extract import Store
 from kcat.data.source import FeatureSource, RecordingFrames
 from kcat.decode.corpus import decode_all
+from kcat.decode.spans import clips_of, read_spans
 from kcat.io.archive import ClipConfidences
-from kcat.metrics.pairing import rows_by_clip
-from kcat.systems.base import ClipScorer, ClipScores, Model
+from kcat.systems.base import ClipScores, Model
 
 Ranking = list[tuple[str, float]]
 """Labels with their confidences, the best first."""
@@ -59,14 +58,10 @@ class Classifier:
                 f"this model gives a clip all of its labels, so {option('n_best')} does not apply; "
                 f"{option('scores')} saves the confidence of every class"
             )
-        timed = source.corpus.timed
-
-        def asked(spans: Iterable[Span]) -> list[Span]:
-            """In a timed table, a row with neither times nor a class stands for no span."""
-            return [s for s in spans if s.times or s.label not in (None, UNSURE) or not timed]
+        corpus = source.corpus
 
         def answer(given: RecordingFrames, store: Store | None) -> list[_Answer]:
-            clips = [rows[0] for rows in rows_by_clip(asked(given.recording.spans)).values()]
+            clips = clips_of(corpus, given.recording)
             spans = [clip.times or (0.0, given.duration + 1) for clip in clips]
             frames = _scored(self.model, given.frames, store) if store else given.frames
             return [
@@ -77,7 +72,8 @@ class Classifier:
             ]
 
         if not scores:
-            source = source.only(source.corpus.with_spans(asked(source.corpus.spans)))
+            asked = (span for r in corpus.recordings if clips_of(corpus, r) for span in r.spans)
+            source = source.only(corpus.with_spans(asked))
         decoded = decode_all(self.model, source, answer, scores, _clip_confidences)
         return [row for _, answers in decoded for answer in answers for row in answer.rows]
 
@@ -100,34 +96,12 @@ class Classifier:
         self, frames: Iterable[Floats], spans: Sequence[tuple[float, float]], duration: float
     ) -> list[ClipScores]:
         """A recording whose `duration` is less than one frame holds nothing to go by."""
-        front_end, endless = self.model.front_end, 1 << 62
-        waiting = deque(
-            (at, *front_end.frames(onset, min(offset, onset + (self.seconds or offset)), endless))
-            for at, (onset, offset) in enumerate(spans)
-        )
-        scoring: list[tuple[int, int, int, ClipScorer]] = []
-        finished: dict[int, ClipScores] = {}
-        position = 0
-        for block in through(self.model.prepare(), frames):
-            end = position + len(block)
-            while waiting and waiting[0][1] < end:
-                scoring.append((*waiting.popleft(), self.model.clip_scorer()))
-            for at, start, stop, scorer in scoring:
-                scorer.push(block[max(0, start - position) : stop - position])
-                if stop <= end:
-                    finished[at] = scorer.finish()
-            scoring, position = [entry for entry in scoring if entry[2] > end], end
-        for at, start, stop in waiting:  # they start in the last half of the last frame
-            scorer = self.model.clip_scorer()
-            scorer.push(block[-1:])
-            scoring.append((at, start, stop, scorer))
-        finished |= {at: scorer.finish() for at, _, _, scorer in scoring}
-        if duration < front_end.frame:
-            nothing = ClipScores(
-                np.zeros(len(self.model.dictionary.variants)), silent=True, known=0
-            )
-            return [nothing] * len(spans)
-        return [finished[at] for at in range(len(spans))]
+        heard = [(onset, min(offset, onset + (self.seconds or offset))) for onset, offset in spans]
+        scores = read_spans(self.model, frames, heard, self.model.clip_scorer)
+        if duration >= self.model.front_end.frame:
+            return scores
+        nothing = ClipScores(np.zeros(len(self.model.dictionary.variants)), silent=True, known=0)
+        return [nothing] * len(spans)
 
     def rank(self, clip: ClipScores) -> Ranking:
         scores, confidences = self._confidences(clip)

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from kcat.core.arrays import Floats
 from kcat.core.corpus import OTHERS, Event, Span
 from kcat.core.stream import Chain
@@ -15,6 +17,7 @@ from kcat.search import kernel
 from kcat.search.grammar import restrict
 from kcat.search.graph import compile_graph
 from kcat.search.tracks import Found, Track, Tracks
+from kcat.search.viterbi import Viterbi
 from kcat.systems.base import Candidate, Decoding, Detection, EventJudge, Loop, Model
 
 
@@ -42,8 +45,10 @@ class Decoder:
         return (span for found, events in results for span in rows(found.name, found.path, events))
 
     def warm_up(self) -> None:
-        """Load now what would else stall a live stream at its first event."""
-        kernel.compiled()
+        """Load now what would else stall a live stream. Tracks of two states need no numba."""
+        if (graph := self.tracks[0].graph).column.size > 2:
+            kernel.always_compile()
+            Viterbi(graph).push(np.zeros((1, max(*graph.column, *graph.support) + 1), np.float32))
 
     def rules_by_label(self, rules: Rules) -> dict[str, Rule]:
         """The rule for each label that events may have. A variant has that of its class."""

@@ -27,7 +27,7 @@ LabelKind: TypeAlias = Literal["results", "segments", "labels", "converted resul
 other, as only its source shows which of them `convert` writes."""
 FolderKind: TypeAlias = Literal["database", "variants", "mixtures", "synthetic", "download"]
 """A folder that `corpora.folder` writes as a whole."""
-FileKind: TypeAlias = Literal["reference", "grammar", "report", "page", "figure"]
+FileKind: TypeAlias = Literal["reference", "grammar", "report", "page", "figure", "vectors"]
 Kind: TypeAlias = Hdf5Kind | LabelKind | FolderKind | FileKind
 
 

@@ -40,6 +40,11 @@ def write_results(
     _write(path, spans, layout, format)
 
 
+def write_table(path: Path | None, spans: Iterable[Span], layout: Layout) -> None:
+    """Rows with any columns, in the format that the name suggests."""
+    _write(path, spans, layout, format_for(path, None))
+
+
 def write_corpus(path: Path | None, corpus: Corpus, *, format: str | None = None) -> None:
     """Write a source again. Where its audio is at hand, a new table leads to that audio."""
     format = format_for(path, format)

@@ -104,20 +104,25 @@ def _advance(
 
 _allowance = 40_000
 """States × frames that the interpreter does in less time than numba takes to load."""
+_SMALL = 64
+"""States × frames in a call that is too small to be worth loading numba for, however often."""
 
 
 @cache
 def compiled() -> Callable[..., int]:
-    """The loop as machine code. A live listener asks for it early, so as not to stall later."""
+    """The loop as machine code."""
     import numba
 
-    global _allowance
-    _allowance = 0
     return numba.njit(cache=True)(_advance)
 
 
 def kernel_for(work: int) -> Callable[..., int]:
     """The loop, interpreted for as long as the process has had little to do."""
     global _allowance
-    _allowance -= work
+    _allowance -= work if work > _SMALL else 0
     return _advance if _allowance > 0 else compiled()
+
+
+def always_compile() -> None:
+    global _allowance
+    _allowance = 0

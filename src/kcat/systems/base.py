@@ -5,7 +5,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, TypeAlias, TypeVar
+
+import numpy as np
 
 from kcat.core.arrays import Floats
 from kcat.core.corpus import Span
@@ -13,6 +15,7 @@ from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError
 from kcat.core.frontend import FrontEnd
 from kcat.core.grammar import Grammar
+from kcat.core.moments import Moments
 from kcat.core.options import option, require_switches
 from kcat.core.stream import Chain, Stream
 from kcat.features.transform import FilterImages
@@ -20,6 +23,8 @@ from kcat.search.graph import Unit
 
 if TYPE_CHECKING:
     from kcat.data.examples import Examples
+
+R_co = TypeVar("R_co", covariant=True)
 
 _NEAR = 0.9
 """The least ratio of two sample rates at which a model of one still serves the other."""
@@ -130,12 +135,31 @@ class ClipScores(NamedTuple):
     """The probability that it is of any of the classes, by which the confidences are scaled."""
 
 
-class ClipScorer(Protocol):
-    """Scores one clip, whose frames come in blocks of any size."""
+class ClipReader(Protocol[R_co]):
+    """Makes something of one clip, whose frames come in blocks of any size."""
 
     def push(self, frames: Floats) -> None: ...
 
-    def finish(self) -> ClipScores: ...
+    def finish(self) -> R_co: ...
+
+
+ClipScorer: TypeAlias = ClipReader[ClipScores]
+
+
+class _MeanAndDeviation:
+    def __init__(self) -> None:
+        self._moments: Moments | None = None
+
+    def push(self, frames: Floats) -> None:
+        if len(frames):
+            self._moments = (
+                Moments.of(frames) + self._moments if self._moments else Moments.of(frames)
+            )
+
+    def finish(self) -> Floats:
+        assert self._moments
+        deviation = np.sqrt(np.diag(self._moments.covariance))
+        return np.concatenate([self._moments.mean, deviation], dtype=np.float32)
 
 
 class Learned(Protocol):
@@ -185,6 +209,10 @@ class Model(ABC):
     @abstractmethod
     def clip_scorer(self) -> ClipScorer:
         """A new scorer for the prepared frames of one clip."""
+
+    def clip_embedder(self) -> ClipReader[Floats]:
+        """The same for a clip's vector: by default, its frames' mean and standard deviation."""
+        return _MeanAndDeviation()
 
     @property
     def step(self) -> int:

@@ -1,6 +1,11 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
 from kcat.cli import groups
 from kcat.cli.command import command
-from kcat.cli.options import DictFile, HeldOut, ModelFile, Seed, SkipBad, Source, SystemName
+from kcat.cli.options import DictFile, HeldOut, ModelFile, Seed, SkipBad, SystemName
 
 
 @command(
@@ -11,7 +16,14 @@ from kcat.cli.options import DictFile, HeldOut, ModelFile, Seed, SkipBad, Source
     front_end=groups.FRONT_END,
 )
 def train(
-    source: Source,
+    source: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="SOURCE...",
+            help="Class folders, label tables, or audio with labels. The table of a review "
+            "overrules the others.",
+        ),
+    ],
     model: ModelFile,
     system: SystemName = "texture",
     dictionary: DictFile = None,
@@ -24,7 +36,7 @@ def train(
 ) -> None:
     """Learn a model from labelled audio.
 
-    Example: kcat train sounds/ model.h5
+    Example: kcat train sounds/ corrections.tsv model.h5
     """
     from kcat.io.atomic import write_text
     from kcat.report.training import summary_of

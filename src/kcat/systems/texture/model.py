@@ -11,11 +11,11 @@ import numpy as np
 
 from kcat.core.arrays import Floats, below_best, softmax
 from kcat.core.corpus import OTHERS
-from kcat.core.stream import Chain, Mapped, Parallel, Stream, Windowed, whole
+from kcat.core.stream import Chain, Mapped, Parallel, Pieces, Stream, Windowed, whole
 from kcat.features.transform import FilterImages
 from kcat.io import hdf5
 from kcat.search.graph import START, Unit, one_state
-from kcat.systems.base import ClipScorer, ClipScores, Decoding, EventJudge, Loop, Model
+from kcat.systems.base import ClipReader, ClipScorer, ClipScores, Decoding, EventJudge, Loop, Model
 from kcat.systems.texture import migrations
 from kcat.systems.texture.clips import ClipHead, score_window
 from kcat.systems.texture.detector import Detector
@@ -51,6 +51,11 @@ class TextureModel(Model):
 
     def clip_scorer(self) -> ClipScorer:
         return _ClipScorer(self)
+
+    def clip_embedder(self) -> ClipReader[Floats]:
+        from kcat.systems.texture.embedder import ClipEmbedder, Embedder
+
+        return ClipEmbedder(Embedder.of(self.filters), evenly=self.scenes)
 
     @property
     def step(self) -> int:
@@ -185,23 +190,22 @@ class _ClipScorer:
 
     def __init__(self, model: TextureModel) -> None:
         self._model = model
-        self._frames: Floats = np.empty((0, model.front_end.bands), np.float32)
+        self._windows = Pieces(model.window)
         self._scores, self._margin, self._weight = np.zeros(len(model.dictionary.classes)), 0.0, 0.0
         self._peak, self._known = -np.inf, 0.0
 
     def push(self, frames: Floats) -> None:
-        self._frames, window = np.concatenate([self._frames, frames]), self._model.window
-        while len(self._frames) >= 1.5 * window:  # so that the last is never a sliver
-            self._add(self._frames[:window])
-            self._frames = self._frames[window:]
+        for window in self._windows.push(frames):
+            self._add(window)
 
     def finish(self) -> ClipScores:
-        self._add(self._frames)
+        for window in self._windows.flush():
+            self._add(window)
         if self._peak < DIGITAL_SILENCE and not self._model.scenes:
-            known = 0.0 if self._model.verifier else 1.0
+            known = 0.0 if self._model.verifier or self._model.tagging else 1.0
             return ClipScores(np.zeros_like(self._scores), False, silent=True, known=known)
         scores = self._scores / self._weight
-        if not self._model.verifier:
+        if self._model.tagging or not self._model.verifier:
             return ClipScores(scores, self._margin >= 0)
         is_background = self._model.dictionary.classes[scores.argmax()] == OTHERS
         known = 1.0 if is_background else self._known
@@ -215,7 +219,7 @@ class _ClipScorer:
         self._margin += weight * margin
         self._weight += weight
         self._peak = max(self._peak, float(frames.max()))
-        if model.verifier and len(frames) >= _SHORTEST:
+        if model.verifier and not model.tagging and len(frames) >= _SHORTEST:
             power = model.filters.event_power(frames)
             if model.narrow and is_narrow(power):
                 verifier, rows = model.narrow.verifier, model.narrow.steps(power)
