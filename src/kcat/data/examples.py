@@ -161,6 +161,11 @@ class Examples:
             grouped[item.variant].append(item)
         return {name: tuple(items) for name, items in grouped.items()}
 
+    @cached_property
+    def tagging(self) -> bool:
+        """Whether some clip has several classes, so that a model should name all that it hears."""
+        return not self.scenes and any(item.tagged for item in self.items)
+
     def steady(self, seconds: float) -> float:
         """`seconds` in frames, but no more than a third of the median example.
 

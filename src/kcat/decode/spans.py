@@ -18,10 +18,8 @@ def clips_of(corpus: Corpus, recording: Recording) -> list[Span]:
 
     In a timed table, a row with neither times nor a class stands for no span.
     """
-    rows = (
-        s for s in recording.spans if s.times or s.label not in (None, UNSURE) or not corpus.timed
-    )
-    return [rows[0] for rows in rows_by_clip(rows).values()]
+    spans = [s for s in recording.spans if s.times or s.label not in (None, UNSURE)]
+    return [rows[0] for rows in rows_by_clip(spans if corpus.timed else recording.spans).values()]
 
 
 def read_spans(

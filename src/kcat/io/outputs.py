@@ -20,14 +20,14 @@ from kcat.io import atomic, receipts
 from kcat.io.files import Identity, identity_of
 from kcat.io.provenance import files_read
 
-Hdf5Kind: TypeAlias = Literal["model", "features", "scores", "transform", "filters"]
+Hdf5Kind: TypeAlias = Literal["model", "features", "scores", "transform", "filters", "embeddings"]
 """The `kind` attribute of the file, but for models, whose attribute names their system."""
 LabelKind: TypeAlias = Literal["results", "segments", "labels", "converted results"]
 """One file, or a folder of files that the command names through `claim`. The last two replace each
 other, as only its source shows which of them `convert` writes."""
 FolderKind: TypeAlias = Literal["database", "variants", "mixtures", "synthetic", "download"]
 """A folder that `corpora.folder` writes as a whole."""
-FileKind: TypeAlias = Literal["reference", "grammar", "report", "page", "figure", "vectors"]
+FileKind: TypeAlias = Literal["reference", "grammar", "report", "page", "figure"]
 Kind: TypeAlias = Hdf5Kind | LabelKind | FolderKind | FileKind
 
 
@@ -83,7 +83,7 @@ class Guard:
         """Rename a finished file. Whenever the process dies, the receipt fits the file."""
         if kind := self.kinds.get(target):
             self.require_replaceable(target, kind, earlier := receipts.versions_of(target))
-        if kind is None or kind in get_args(Hdf5Kind):
+        if kind is None or (kind in get_args(Hdf5Kind) and _stated_kind(partial)):
             partial.replace(target)
             return
         receipt = receipts.beside(target)

@@ -14,6 +14,8 @@ _CLIP = 1.5
 """Deviations. A few wild values, such as those of an empty band, must not outvote the rest."""
 _BLOCK = 2_000
 """Rows whose kernel values are computed at once."""
+_JITTER = 1e-4
+"""Keeps a system solvable where two centres are the same."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,8 +123,15 @@ class RidgeFit:
         gram = unfitted.kernel(rows)
         gram[np.diag_indices_from(gram)] += ridge
         self._factor, _ = lapack.spotrf(gram.T, overwrite_a=True)
+        self.ridge = unfitted
+        self.aim_at(targets)
+
+    def aim_at(self, targets: Floats) -> None:
+        """Fit the same rows to other targets, at a fraction of the cost."""
+        from scipy.linalg import lapack
+
         weights, _ = lapack.spotrs(self._factor, targets.astype(np.float32))
-        self.ridge = replace(unfitted, weights=np.ascontiguousarray(weights))
+        self.ridge = replace(self.ridge, weights=np.ascontiguousarray(weights))
 
     def held_out(self, rows: NDArray[Any], groups: Ints, trained_groups: Ints) -> Floats:
         """Each row's scores without the training rows of its group, in closed form."""
@@ -145,7 +154,7 @@ class RidgeFit:
     def _inverse(self) -> Floats:
         from scipy.linalg import lapack
 
-        upper: Floats = lapack.spotri(self._factor, overwrite_c=True)[0]
+        upper: Floats = lapack.spotri(self._factor)[0]
         inverse = upper + upper.T
         inverse[np.diag_indices_from(inverse)] /= 2
         return inverse
@@ -156,3 +165,43 @@ def _members(groups: Ints) -> dict[int, Ints]:
     order = np.argsort(groups, kind="stable")
     names, starts = np.unique(groups[order], return_index=True)
     return dict(zip(names.tolist(), np.split(order, starts[1:]), strict=True))
+
+
+def fit_through_centres(
+    centres: NDArray[Any],
+    rows: NDArray[Any],
+    targets: Floats,
+    folds: Ints,
+    *,
+    gamma: float,
+    ridge: float,
+    bias: float = 0.0,
+) -> tuple[Ridge, Floats]:
+    """A regression on any number of rows, in linear time, and each one's scores without its fold.
+
+    Only some `centres` have a weight. This is the subset of regressors (Rasmussen and Williams
+    2006, section 8.3.1).
+    """
+    from scipy.linalg import cho_factor, cho_solve
+
+    basis = Ridge(centres, np.empty(0), gamma, bias)
+
+    def products(chosen: Ints) -> tuple[Floats, Floats]:
+        gram, moment = np.zeros((len(centres),) * 2), np.zeros((len(centres), targets.shape[1]))
+        for block in (chosen[at : at + _BLOCK] for at in range(0, len(chosen), _BLOCK)):
+            kernel = basis.kernel(rows[block]).astype(np.float64)
+            gram += kernel.T @ kernel
+            moment += kernel.T @ targets[block]
+        return gram, moment
+
+    def solved(gram: Floats, moment: Floats) -> Ridge:
+        return replace(basis, weights=cho_solve(cho_factor(gram), moment).astype(np.float32))
+
+    gram, moment = products(np.arange(len(rows)))
+    gram += ridge * basis.kernel(centres)
+    gram[np.diag_indices_from(gram)] += _JITTER
+    held_out = np.empty(targets.shape, np.float32)
+    for members in _members(folds).values():
+        own_gram, own_moment = products(members)
+        held_out[members] = solved(gram - own_gram, moment - own_moment).score(rows[members])
+    return solved(gram, moment), held_out

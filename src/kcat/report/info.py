@@ -5,7 +5,7 @@ from pathlib import Path
 
 from kcat.core.dictionary import Dictionary
 from kcat.core.frontend import FrontEnd
-from kcat.io import archive, hdf5
+from kcat.io import archive, hdf5, vectors
 from kcat.io.archive import Archive
 from kcat.io.audio import is_audio, probe
 from kcat.io.check import check_audio
@@ -24,14 +24,18 @@ Description = tuple[dict[str, str], list[Table]]
 def describe(path: Path) -> str:
     if hdf5.is_hdf5(path):
         kind = hdf5.kind_of(path)
-        facts, tables = (
-            _archive(path) if kind in (archive.FEATURES, archive.SCORES) else _learned(path)
-        )
+        readers = {archive.FEATURES: _archive, archive.SCORES: _archive, "embeddings": _embeddings}
+        facts, tables = readers.get(kind, _learned)(path)
         facts = {"kind": kind} | facts
     else:
         facts, tables = _text(path)
     lines = "".join(visible(f"{k}: {v}") + "\n" for k, v in ({"file": str(path)} | facts).items())
     return "\n".join([lines, render(tables)]) if tables else lines
+
+
+def _embeddings(path: Path) -> Description:
+    count, dimension = hdf5.load(path, [vectors.KIND], "embeddings").vectors.shape
+    return {"vectors": str(count), "dimension": str(dimension)}, []
 
 
 def _learned(path: Path) -> Description:

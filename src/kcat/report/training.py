@@ -2,8 +2,8 @@
 
 import logging
 import textwrap
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from kcat.core.arrays import Floats
 from kcat.core.corpus import OTHERS, Span
@@ -11,6 +11,7 @@ from kcat.core.errors import some
 from kcat.core.options import option
 from kcat.data.examples import Example, Examples
 from kcat.metrics.clips import ClipCounts
+from kcat.metrics.tags import TagCounts
 from kcat.report.table import Table, render, visible
 from kcat.systems.base import StreamForecast, Trained
 
@@ -47,7 +48,9 @@ def summary_of(examples: Examples, trained: Trained) -> str:
     if streams:
         parts += [_forecasts(streams, sizes)]
         advice += _stream_advice(streams, sizes)
-    if len(streams or trained.model.dictionary.classes) > 1:  # one class is always the answer
+    if trained.model.tagging:
+        parts += _tags(labelled, trained.held_out, label_of)
+    elif len(streams or trained.model.dictionary.classes) > 1:  # one class is always the answer
         alone = _alone(labelled)
         labels = {(i.span.name, i.span.times): label_of(i.variant) for i in alone if i.span}
         parts += _clips(labels, trained.held_out, overlap=len(alone) < len(labelled))
@@ -148,6 +151,24 @@ def _clips(
         rows.append([label, str(counts.classes[label].references), f"{right[label]:.0%}", taken])
     if rows:
         yield render([Table(["class", "examples", "right", "taken for"], rows, "Confused most")])
+
+
+def _tags(
+    items: Sequence[Example], guesses: Sequence[Span], label_of: Callable[[str], str]
+) -> Iterator[str]:
+    """How well clips get all their labels and no others, each with its group left out."""
+    truth, answers = defaultdict[object, set[str]](set), defaultdict[object, set[str]](set)
+    for item in items:
+        assert item.span
+        truth[item.span.name, item.span.times].add(label_of(item.variant))
+    for guess in guesses:
+        answers[guess.name, guess.times].add(str(guess.label))
+    if answers:
+        f1 = TagCounts.of([truth[clip] for clip in answers], list(answers.values())).measures
+        yield "As tagged clips\n" + _wrapped(
+            f"Cross-validated F1: {f1['MICRO_F1']:.1%} over labels and {f1['MACRO_F1']:.1%} over "
+            f"classes, of {len(answers)} clips"
+        )
 
 
 def _wrapped(text: str, bullet: str = "") -> str:

@@ -152,9 +152,8 @@ class _MeanAndDeviation:
 
     def push(self, frames: Floats) -> None:
         if len(frames):
-            self._moments = (
-                Moments.of(frames) + self._moments if self._moments else Moments.of(frames)
-            )
+            new = Moments.of(frames)
+            self._moments = self._moments + new if self._moments else new
 
     def finish(self) -> Floats:
         assert self._moments

@@ -9,7 +9,7 @@ from kcat.cli.options import Channel, Inputs, ModelFile, Output, PickedLabels, S
 
 @command(
     reads=["model", "inputs", "labels"],
-    writes={"output": "vectors"},
+    writes={"output": "embeddings"},
     parallel=True,
     encoding=groups.ENCODER,
 )

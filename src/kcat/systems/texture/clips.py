@@ -23,6 +23,11 @@ class ClipHead:
     """Turns the ridge's scores into calibrated log probabilities."""
     min_score: float
     """The least best score of a clip that is like one of the classes, if no verifier tells."""
+    intercept: float = 0.0
+    """Added to the scaled scores, where they are each class's own log-odds."""
+
+    def calibrated(self, scores: Floats) -> Floats:
+        return self.inverse_temperature * scores + self.intercept
 
 
 def score_window(
@@ -35,6 +40,4 @@ def score_window(
     bandwidth = bands.bandwidth_of(log_mel, filters.front_end)
     head = next((head for head in heads if head.bandwidth <= bandwidth), heads[-1])
     scores = head.ridge.score(head.embedding(filters.vector(log_mel, head.bandwidth)[None]))[0]
-    return head.inverse_temperature * scores.astype(np.float64), float(
-        scores.max() - head.min_score
-    )
+    return head.calibrated(scores.astype(np.float64)), float(scores.max() - head.min_score)

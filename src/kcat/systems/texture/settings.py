@@ -21,9 +21,12 @@ class ClipSettings:
     scene_window: int = 500
     """The same for scenes, which are also tracked in such steps."""
     rows: int = 5_000
-    """The most clips and copies that the regression takes; its time grows with their cube."""
+    """Up to so many clips and copies, the regression is exact; its time grows with their cube."""
     frames: int = 2_500_000
     """The most frames in those rows, which bounds the time to describe them."""
+    centres: int = 4_000
+    folds: int = 5
+    """A regression on more rows goes through so many of them, and is held out in folds."""
     background: int = 200_000
     """The most frames of `others`. Hours of it would leave no room for the sounds' copies."""
     shares: tuple[float, ...] = 0.6, 0.4
@@ -152,7 +155,36 @@ class VerifierSettings:
     """The share of unknown clips that may pass for some class when clips can be rejected."""
 
 
+@dataclass(frozen=True)
+class WeakSettings:
+    tagged_share: float = 0.2
+    """Where this share of the clips has several labels, no clip's label is taken to fill it."""
+    piece: int = 3_000
+    """A longer clip counts as several, each with all its tags."""
+    frames: int = 100_000
+    """The most frames of clips that are searched for each class."""
+    window: int = 8
+    hop: int = 2
+    """In steps."""
+    classes: int = 10
+    rows: int = 4_000
+    """The classes that share one regression, and the windows that it is trained on."""
+    untagged: float = 3.0
+    """Clips with none of those classes give so many times as many windows as one class does."""
+    gamma: float = 2.0
+    ridge: float = 1.0
+    rounds: int = 3
+    target_range: tuple[float, float] = 0.3, 0.7
+    """Between these shares of its clip's best score, a window's next target rises from 0 to 1."""
+    present: float = 0.4
+    peak: float = 0.7
+    """An event lasts while its windows have the first share, and must reach the second."""
+    pause: int = 80
+    """Shorter pauses lie within one event."""
+
+
 CLIPS = ClipSettings()
 MIXTURES = MixtureSettings()
 DETECTOR = DetectorSettings()
 VERIFIER = VerifierSettings()
+WEAK = WeakSettings()

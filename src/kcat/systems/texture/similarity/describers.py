@@ -21,6 +21,8 @@ _MARGIN = 2
 """Frames on each side of a short sound that belong to its picture."""
 _ROOT = 0.15
 """Powers are raised to this. Unlike a logarithm, it gives little weight to the noise floor."""
+_SPEEDS = 0.7, 0.85, 1.0, 1.2
+"""A short example also stands for itself at these speeds."""
 _WINDOW_STEPS = 5, 8, 12, 25
 _HILL = 0.6
 """A long sound lasts while its windows keep this share of its best score."""
@@ -62,18 +64,27 @@ class Pictures:
     bands: int
 
     def describe(self, archive: Archive, frames: FrameRange) -> Described:
-        recording, start, stop = frames
-        size, first = self.length + 2 * _MARGIN, start - self.length // 2 - _MARGIN
-        read = archive.read(recording, max(0, first), stop + size)[:, : self.bands]
-        roots = np.exp(_ROOT * pad_rows(read, max(0, -first), size))
-        vectors = strided(roots, (frames.length, size * self.bands), (self.bands, 1)).copy()
-        vectors -= (vectors @ mean_weights(vectors.shape[1]))[:, None]
-        vectors /= np.sqrt(np.vecdot(vectors, vectors))[:, None] + 1e-5
-        onsets = np.arange(start, stop) - self.length // 2
-        return Described(vectors, np.column_stack([onsets, onsets + self.length]), roots, first)
+        size, first = self.length + 2 * _MARGIN, frames.start - self.length // 2 - _MARGIN
+        roots = self._roots(
+            archive, frames._replace(start=first, stop=first + frames.length + size)
+        )
+        pictures = strided(roots, (frames.length, size * self.bands), (self.bands, 1)).copy()
+        onsets = np.arange(frames.start, frames.stop) - self.length // 2
+        spans = np.column_stack([onsets, onsets + self.length])
+        return Described(_levelled(pictures), spans, roots, first)
 
     def example(self, archive: Archive, sound: FrameRange) -> Floats:
-        return self.describe(archive, _middle(sound, sound.length)).vectors
+        size, middle = self.length + 2 * _MARGIN, (sound.start + sound.stop) // 2
+        roots = self._roots(archive, sound._replace(start=middle - size, stop=middle + size))
+        offsets = np.outer(_SPEEDS, np.arange(size) - size // 2)
+        return _levelled(roots[size + offsets.round().astype(int)].reshape(len(_SPEEDS), -1))
+
+    def _roots(self, archive: Archive, frames: FrameRange) -> Floats:
+        """The first and the last frame of the recording stand for what lies beyond it."""
+        recording, start, stop = frames
+        read = archive.read(recording, max(0, start), stop)[:, : self.bands]
+        padded = pad_rows(read, max(0, -start), stop - max(0, start) - len(read))
+        return np.asarray(np.exp(_ROOT * padded))
 
     def peaks(self, scores: Floats, described: Described, least: float) -> tuple[Ints, Ints]:
         apart = max(1, 3 * self.length // 4)
@@ -102,7 +113,9 @@ class Textures:
         return Described(self.embedder(power, spans), first + spans * STEP, power, first)
 
     def example(self, archive: Archive, sound: FrameRange) -> Floats:
-        return self.describe(archive, _middle(sound, self.steps * STEP)).vectors
+        inset = min(self.steps * STEP // 2, (sound.length - 1) // 2)
+        middles = sound._replace(start=sound.start + inset, stop=sound.stop - inset)
+        return self.describe(archive, middles).vectors
 
     def peaks(self, scores: Floats, described: Described, least: float) -> tuple[Ints, Ints]:
         _, spans, power, first = described
@@ -126,10 +139,10 @@ class Textures:
         return np.array(tops, int), np.array(found, int).reshape(-1, 2) + first
 
 
-def _middle(sound: FrameRange, length: int) -> FrameRange:
-    """The middles of the stretches of this length that lie within a sound, or else its own."""
-    inset = min(length // 2, (sound.length - 1) // 2)
-    return sound._replace(start=sound.start + inset, stop=sound.stop - inset)
+def _levelled(pictures: Floats) -> Floats:
+    pictures -= (pictures @ mean_weights(pictures.shape[1]))[:, None]
+    pictures /= np.sqrt(np.vecdot(pictures, pictures))[:, None] + 1e-5
+    return pictures
 
 
 def _placed(power: Floats, onset: int, offset: int) -> tuple[int, int]:

@@ -26,8 +26,8 @@ _CHUNK = 6_000
 _SAMPLES, _SAMPLE_FRAMES, _SAMPLE_ROWS = 40, 1_000, 2_400
 """The pieces of the audio from which its usual variation is learned, and the most vectors."""
 _SOFTNESS, _RANK = 10.0, 160
-_NEIGHBOURS, _ROUNDS = 10, 20
-_SHARPNESS, _OWN_WEIGHT = 6, 0.3
+_NEIGHBOURS, _ROUNDS = 10, 50
+_SHARPNESS, _OWN_WEIGHT = 6, 0.1
 """A neighbour weighs its cosine to this power, and a match's own score weighs so much."""
 _GRAPH = 2_000
 """Matches that lean on each other. More are dealt into several graphs, so time stays linear."""

@@ -1,6 +1,5 @@
 """Training the clip classifiers, and calibrating them on groups that they leave out."""
 
-import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -9,18 +8,18 @@ from itertools import pairwise
 import numpy as np
 
 from kcat import jobs
-from kcat.core.arrays import Floats, Ints, softmax
+from kcat.core.arrays import Bools, Floats, Ints, sigmoid, softmax
 from kcat.core.corpus import OTHERS, Span
 from kcat.data.examples import Example, Examples, FrameRange, seeded
+from kcat.decode.clips import PRESENT
 from kcat.features import mel
-from kcat.learn.ridge import Embedding, RidgeFit
+from kcat.learn.logistic import logistic_line
+from kcat.learn.ridge import Embedding, Ridge, RidgeFit, fit_through_centres
 from kcat.systems.texture.clips import ClipHead
 from kcat.systems.texture.features import bands
 from kcat.systems.texture.features.filters import Filters
 from kcat.systems.texture.settings import BANDS, BANDWIDTHS, CLIPS
 from kcat.systems.texture.training.augmentation import Augmenter
-
-log = logging.getLogger(__name__)
 
 _COPIES: tuple[tuple[Callable[[Augmenter, Floats], Floats], ...], ...] = (
     (Augmenter.reverberate, Augmenter.microphone),
@@ -29,8 +28,9 @@ _COPIES: tuple[tuple[Callable[[Augmenter, Floats], Floats], ...], ...] = (
     (Augmenter.crop, Augmenter.reverberate),
 )
 """Each clip is also trained on after each of these changes, as far as there is room."""
-_NARROW_COPIES = 1
-"""The classifiers for narrower audio than the examples take only so many, to save time."""
+_ROUNDS = 2
+"""Times that they are all drawn. The classifiers for narrower audio take only the first change."""
+_USUAL_TAG_LINE = 10.0, -4.5
 _REJECTED = 0.1
 """The share of held-out clips that fall below `ClipHead.min_score`."""
 
@@ -42,7 +42,7 @@ def window_for(examples: Examples) -> int:
 
 
 def windows_of(examples: Examples, rng: np.random.Generator) -> list[Window]:
-    """The examples, with long ones cut up. Of too many, each class keeps its share."""
+    """The examples, with long ones cut up, and only a sample of a long background."""
     size = window_for(examples)
     windows = []
     for item in examples.items:
@@ -51,16 +51,15 @@ def windows_of(examples: Examples, rng: np.random.Generator) -> list[Window]:
         for first, last in pairwise(borders.tolist()):
             if item.timed or any(part.start < last and first < part.stop for part in item.parts):
                 windows.append((item, FrameRange(recording, first, last)))
-    seen, ranks, background = Counter[str](), [], 0
+    kept, background = [], 0
     for at in rng.permutation(len(windows)).tolist():
         item, frames = windows[at]
-        if item.variant == OTHERS and not examples.scenes:
+        if item.variant == OTHERS and not (examples.scenes or item.checked):
             if background >= CLIPS.background:
                 continue
             background += frames.length
-        seen[item.variant] += 1
-        ranks.append((seen[item.variant], at))
-    return [windows[at] for at in sorted(at for _, at in sorted(ranks)[: CLIPS.rows])]
+        kept.append(at)
+    return [windows[at] for at in sorted(kept)]
 
 
 def train_clips(
@@ -70,37 +69,28 @@ def train_clips(
 
     There is one for each bandwidth below that of the examples.
     """
-    windows = windows_of(examples, seeded(seed, "clips"))
-    if len(windows) == CLIPS.rows:
-        log.info("The clip classifier takes a sample of %d clips or windows", CLIPS.rows)
-    bandwidths = head_bandwidths(filters)
-    classes = examples.dictionary.classes
-    truth = np.array([classes.index(item.variant) for item, _ in windows])
+    windows, present = _labelled(examples, windows_of(examples, seeded(seed, "clips")))
+    classes, bandwidths = examples.dictionary.classes, head_bandwidths(filters)
     groups = np.unique([item.group for item, _ in windows], return_inverse=True)[1]
     # Without its group, a class may have too few examples left to speak for the whole model.
+    truth = present.argmax(axis=1)
     pairs = Counter(zip(truth.tolist(), groups.tolist(), strict=True))
-    left = np.bincount(truth)[truth] - [pairs[pair] for pair in zip(truth, groups, strict=True)]
+    left = present.sum(axis=0)[truth] - [pairs[pair] for pair in zip(truth, groups, strict=True)]
     described = [
-        _rows(examples, filters, windows, bandwidth, _NARROW_COPIES if at else len(_COPIES), seed)
+        _describe(examples, filters, windows, bandwidth, seed, narrow=at > 0)
         for at, bandwidth in enumerate(bandwidths)
     ]
 
     def fit(at: int) -> tuple[ClipHead, Floats]:
-        rows, sources = described[at]
-        sample = filters.describe(examples.read(windows[0][1]), bandwidths[at])
-        embedding = Embedding.fit(
-            rows,
-            [[len(block) for block in family] for family in sample],
-            CLIPS.shares_with_encoder if filters.encoder else CLIPS.shares,
-            CLIPS.narrow_rank if at else CLIPS.rank,
-            seeded(seed, "components"),
-        )
-        points = embedding(rows).astype(np.float16)
-        targets = np.eye(len(classes))[truth[sources]] - 1 / len(classes)
-        fitted = RidgeFit(points, targets, gamma=CLIPS.gamma, ridge=CLIPS.ridge, bias=1.0)
-        scores = fitted.held_out(points[: len(windows)], groups, groups[sources])
-        calibration = calibrate(scores[left >= 3], truth[left >= 3])
-        return ClipHead(bandwidths[at], embedding, fitted.ridge, *calibration), scores
+        embedding, points, sources = described[at]
+        targets = present[sources] - np.float32(0 if examples.tagging else 1 / len(classes))
+        ridge, scores = _regression(points, targets, groups, sources, seed)
+        fair = left >= 3
+        if examples.tagging:
+            slope, intercept = calibrate_tags(scores[fair], present[fair])
+            return ClipHead(bandwidths[at], embedding, ridge, slope, -np.inf, intercept), scores
+        calibration = calibrate(scores[fair], truth[fair])
+        return ClipHead(bandwidths[at], embedding, ridge, *calibration), scores
 
     heads, scores = zip(
         *jobs.run(fit, range(len(bandwidths)), "Fitting the clip classifier"), strict=True
@@ -108,12 +98,52 @@ def train_clips(
     by_span: dict[Span, list[Floats]] = {}
     for (item, _), row, others in zip(windows, scores[0], left, strict=True):
         if item.span and others:
-            by_span.setdefault(item.span, []).append(heads[0].inverse_temperature * row)
-    guesses = {span: softmax(np.mean(rows, axis=0)) for span, rows in by_span.items()}
+            by_span.setdefault(item.span, []).append(heads[0].calibrated(row))
     return heads, [
-        replace(span, label=classes[guess.argmax()], confidence=float(guess.max()))
-        for span, guess in guesses.items()
+        replace(span, label=classes[at], confidence=confidence)
+        for span, rows in by_span.items()
+        for at, confidence in _answers(np.mean(rows, axis=0), tagging=examples.tagging)
     ]
+
+
+def _labelled(examples: Examples, windows: list[Window]) -> tuple[list[Window], Bools]:
+    """The windows with each tagged clip only once, and the classes of each."""
+    column = {label: at for at, label in enumerate(examples.dictionary.classes)}
+    same: dict[object, list[Window]] = {}
+    for at, (item, frames) in enumerate(windows):
+        same.setdefault(frames if item.tagged and examples.tagging else at, []).append(
+            (item, frames)
+        )
+    present = np.zeros((len(same), len(column)), bool)
+    for row, members in zip(present, same.values(), strict=True):
+        row[[column[item.variant] for item, _ in members]] = True
+    return [members[0] for members in same.values()], present
+
+
+def _answers(scores: Floats, *, tagging: bool) -> list[tuple[int, float]]:
+    """The classes that `decode` would name, with their confidences."""
+    confidences = sigmoid(scores) if tagging else softmax(scores)
+    named = np.flatnonzero(confidences >= PRESENT).tolist() if tagging else []
+    return [(at, float(confidences[at])) for at in named or [int(confidences.argmax())]]
+
+
+def _regression(
+    points: Floats, targets: Floats, groups: Ints, sources: Ints, seed: int
+) -> tuple[Ridge, Floats]:
+    """The regression, and the held-out scores of the windows, which are the first rows."""
+    kernel = {"gamma": CLIPS.gamma, "ridge": CLIPS.ridge, "bias": 1.0}
+    if len(points) <= CLIPS.rows:
+        fitted = RidgeFit(points, targets, **kernel)
+        return fitted.ridge, fitted.held_out(points[: len(groups)], groups, groups[sources])
+    rng = seeded(seed, "centres")
+    # Each class in turn gives one, so that a rare class has centres too.
+    order = rng.permutation(len(points))
+    seen = np.cumsum(present := targets[order] > 0, axis=0, dtype=np.int32)
+    ranks = np.where(present, seen, len(points)).min(axis=1)
+    centres = points[order[np.argsort(ranks, kind="stable")[: CLIPS.centres]]]
+    folds = (rng.permutation(groups.max() + 1) % CLIPS.folds)[groups[sources]]
+    ridge, scores = fit_through_centres(centres, points, targets, folds, **kernel)
+    return ridge, scores[: len(groups)]
 
 
 def head_bandwidths(filters: Filters) -> list[float]:
@@ -143,6 +173,12 @@ def calibrate(scores: Floats, truth: Ints) -> tuple[float, float]:
     return best, float(np.quantile(scores.max(axis=1), _REJECTED))
 
 
+def calibrate_tags(scores: Floats, present: Bools) -> tuple[float, float]:
+    """The slope and intercept that turn held-out scores into each class's log-odds."""
+    line = logistic_line(scores.ravel(), present.ravel(), 1.0, _USUAL_TAG_LINE, (0.05, 0.2))
+    return max(line[0], _USUAL_TAG_LINE[0] / 4), line[1]
+
+
 def encoder_states(
     examples: Examples, filters: Filters, windows: Sequence[Window], bandwidth: float
 ) -> list[Floats]:
@@ -159,32 +195,56 @@ def encoder_states(
     return [states for _, states in pairs]
 
 
-def _rows(
+def _describe(
     examples: Examples,
     filters: Filters,
     windows: Sequence[Window],
     bandwidth: float,
-    copies: int,
     seed: int,
-) -> tuple[Floats, Ints]:
-    """The windows' vectors, then those of their changed copies; and the window of each row."""
-    count, frames = len(windows), sum(part.length for _, part in windows)
-    room = max(0, min(CLIPS.rows, CLIPS.frames * count // frames) - count)
-    drawn = seeded(seed, "copies").permutation(count * copies)[:room] + count
-    numbers, plain = [*range(count), *sorted(drawn.tolist())], replace(filters, encoder=None)
+    *,
+    narrow: bool,
+) -> tuple[Embedding, Floats, Ints]:
+    """The embedding; the windows' points, then those of changed copies; and each one's window."""
+    count, plain = len(windows), replace(filters, encoder=None)
+    numbers = np.array([*range(count), *_copies(windows, seed, narrow=narrow)])
+    # Copies keep their original's states, which saves most of the encoder's time.
+    states = encoder_states(examples, filters, windows, bandwidth) if filters.encoder else None
 
     def row(number: int) -> Floats:
         log_mel = examples.read(windows[number % count][1])
         if number >= count:
             augmenter = Augmenter(filters.front_end, BANDS, seeded(seed, f"copy {number}"))
             power = np.exp(log_mel - log_mel.max())
-            for change in _COPIES[number // count - 1]:
+            for change in _COPIES[(number // count - 1) % len(_COPIES)]:
                 power = change(augmenter, power)
             log_mel = np.log(power + np.float32(mel.TINY))
-        return plain.vector(log_mel, bandwidth)
+        vector = plain.vector(log_mel, bandwidth)
+        return np.append(vector, states[number % count]) if states else vector
 
-    rows, sources = np.array(jobs.each(row, numbers, "Describing clips")), np.array(numbers) % count
-    if filters.encoder:  # copies keep their original's states, which saves most of the time
-        states = np.array(encoder_states(examples, filters, windows, bandwidth))
-        rows = np.hstack([rows, states.reshape(count, -1)[sources]])
-    return rows, sources
+    # The embedding is fitted to a sample, and any further rows are only kept as its points.
+    sampled = np.zeros(len(numbers), bool)
+    sampled[seeded(seed, "sample").permutation(len(numbers))[: CLIPS.rows]] = True
+    rows = np.array(jobs.each(row, numbers[sampled].tolist(), "Describing clips"))
+    families = filters.describe(examples.read(windows[0][1]), bandwidth)
+    embedding = Embedding.fit(
+        rows,
+        [[len(block) for block in family] for family in families],
+        CLIPS.shares_with_encoder if filters.encoder else CLIPS.shares,
+        CLIPS.narrow_rank if narrow else CLIPS.rank,
+        seeded(seed, "components"),
+    )
+    points = np.empty((len(numbers), embedding.basis.shape[1]), np.float16)
+    points[sampled] = embedding(rows)
+    if rest := numbers[~sampled].tolist():
+        points[~sampled] = jobs.each(lambda at: embedding(row(at)), rest, "Describing more clips")
+    return embedding, points, numbers % count
+
+
+def _copies(windows: Sequence[Window], seed: int, *, narrow: bool) -> list[int]:
+    """Copy n of window i has the number n × windows + i. A large corpus gets one for each."""
+    count, frames = len(windows), sum(part.length for _, part in windows)
+    room = min(CLIPS.rows, CLIPS.frames * count // frames) - count
+    rng, kinds = seeded(seed, "copies"), 1 if narrow else len(_COPIES)
+    rounds = (rng.permutation(count * kinds) + at * count * kinds for at in range(_ROUNDS))
+    drawn = next(rounds) if narrow else np.concatenate(list(rounds))
+    return sorted((drawn[: max(room, 0 if narrow else count)] + count).tolist())

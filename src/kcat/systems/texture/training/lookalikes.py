@@ -1,6 +1,6 @@
 """Recordings in which only some of a class's events are marked.
 
-Were the others learned as background, the model would learn to miss them.
+Were the rest learned as background, the model would learn to miss them.
 """
 
 import logging
@@ -13,20 +13,23 @@ from kcat.core.arrays import Bools, Floats, Ints, runs
 from kcat.core.corpus import OTHERS
 from kcat.core.errors import some
 from kcat.data.examples import Example, Examples, FrameRange
+from kcat.systems.texture.settings import DETECTOR
 from kcat.systems.texture.similarity.matching import Matches, find_matches
 
 log = logging.getLogger(__name__)
 
+# Scores here are shares of what a marked example scores against the others.
 _CLEAR = 0.9
-"""A match is clearly of a class if it scores this share of what a marked example does."""
 _FEWEST, _FEWEST_SHARE = 2, 0.05
 """So many clear matches, and so many for each marked event, show that the labels are partial."""
-_LIKE = 0.55, 0.8
-"""All matches above the widest gap between these shares are then kept out of the background."""
+_LIKE = 0.6
+"""Matches from this score on are then kept out of the background."""
+_SAME = 0.75, 0.92
+"""Short matches above the widest gap between these scores are taken for the class itself."""
 _UNMARKED = 0.75
 """The share of a match that no label may cover."""
-_MARGIN = 0.15
-"""The share of its length by which a match is widened at either end."""
+_MARGIN, _WIDEST_MARGIN = 0.15, 50
+"""A doubtful match is widened at either end by this share of its length, up to so many frames."""
 
 
 def without_lookalikes(examples: Examples, bandwidth: float) -> Examples:
@@ -35,60 +38,68 @@ def without_lookalikes(examples: Examples, bandwidth: float) -> Examples:
     marked = [item for item in examples.items if item.variant != OTHERS and not item.tagged]
     if not (gaps and marked) or examples.scenes:
         return examples
-    lengths = examples.archive.lengths
-    unmarked = {at: np.zeros(lengths[at], bool) for at in {gap.whole.recording for gap in gaps}}
+    lengths, groups = examples.archive.lengths, {gap.whole.recording: gap.group for gap in gaps}
+    unmarked = {at: np.zeros(lengths[at], bool) for at in sorted(groups)}
     for recording, start, stop in (gap.whole for gap in gaps):
         unmarked[recording][start:stop] = True
-    ranges = [FrameRange(at, 0, len(mask)) for at, mask in sorted(unmarked.items())]
     known = examples.only(marked)
 
-    def find() -> dict[str, Ints]:
-        matches = find_matches(known, examples.archive, ranges, bandwidth, least=_LIKE[0] / 2)
-        return {
-            label: _lookalikes(found, unmarked, len(known.by_variant[label]))
-            for label, found in matches.items()
-        }
+    def find() -> list[tuple[Ints, Bools]]:
+        ranges = [FrameRange(at, 0, len(mask)) for at, mask in unmarked.items()]
+        matches = find_matches(known, examples.archive, ranges, bandwidth, least=_LIKE / 2)
+        return [_lookalikes(matches[k], unmarked, len(own)) for k, own in known.by_variant.items()]
 
-    if not (found := {label: rows for label, rows in jobs.once(find).items() if len(rows)}):
+    found = dict(zip(known.by_variant, jobs.once(find), strict=True))
+    if not (counts := {label: len(rows) for label, (rows, _) in found.items() if len(rows)}):
         return examples
+    background, events = {at: mask.copy() for at, mask in unmarked.items()}, []
+    for label, (rows, same) in found.items():
+        for row, is_same in zip(rows.tolist(), same, strict=True):
+            recording, start, stop = frames = FrameRange(*row)
+            margin = 0 if is_same else min(round(_MARGIN * frames.length) + 1, _WIDEST_MARGIN)
+            background[recording][max(0, start - margin) : stop + margin] = False
+            if is_same and unmarked[recording][start:stop].mean() >= _UNMARKED:
+                unmarked[recording][start:stop] = False  # so that no second class takes it
+                events.append(Example(frames, label, groups[recording], True, (frames,)))
     log.info(
-        "%d unmarked stretches sound like a marked class, and are kept out of the background: %s",
-        sum(map(len, found.values())),
-        some(f"{len(rows)} like {label}" for label, rows in found.items()),
+        "%d unmarked stretches sound like a marked class, and are kept out of the background: %s%s",
+        sum(counts.values()),
+        some(f"{count} like {label}" for label, count in counts.items()),
+        f". The {len(events)} clearest count as examples" if events else "",
     )
-    for recording, start, stop in np.concatenate(list(found.values())).tolist():
-        margin = min(round(_MARGIN * (stop - start)) + 1, 50)
-        unmarked[recording][max(0, start - margin) : stop + margin] = False
     items = (
         part
         for item in examples.items
-        for part in (_parts(item, unmarked[item.whole.recording]) if _is_gap(item) else [item])
+        for part in (_parts(item, background[item.whole.recording]) if _is_gap(item) else [item])
     )
-    return examples.only(items)
+    return examples.only([*items, *events])
 
 
 def _is_gap(item: Example) -> bool:
     return item.timed and item.variant == OTHERS and not item.checked
 
 
-def _lookalikes(matches: Matches, unmarked: dict[int, Bools], marked: int) -> Ints:
-    """The ranges of the unmarked events of one class. There are none if its labels seem whole."""
+def _lookalikes(matches: Matches, unmarked: dict[int, Bools], marked: int) -> tuple[Ints, Bools]:
+    """The ranges that are like one class, and which of them are surely of it.
+
+    There are none if its labels seem whole. Only a short sound's borders are exact enough to learn.
+    """
     shares = [unmarked[at][start:stop].mean() for at, start, stop in matches.cores.tolist()]
-    free = np.array(shares) >= _UNMARKED
-    scores = matches.scores[free] / max(matches.usual, 1e-6)
-    if (scores >= _CLEAR).sum() < max(_FEWEST, _FEWEST_SHARE * marked):
-        return np.empty((0, 3), int)
-    return np.asarray(matches.ranges[free][scores >= _widest_gap(scores)])
+    scores = np.where(np.array(shares) >= _UNMARKED, matches.scores / max(matches.usual, 1e-6), 0)
+    is_partial = (scores >= _CLEAR).sum() >= max(_FEWEST, _FEWEST_SHARE * marked)
+    like = (scores >= _LIKE) & is_partial
+    short = np.diff(matches.cores[:, 1:]).ravel() <= DETECTOR.short
+    return matches.ranges[like], ((scores >= _widest_gap(scores)) & short)[like]
 
 
 def _widest_gap(scores: Floats) -> float:
-    steps = np.sort(np.r_[_LIKE, scores.clip(*_LIKE)])
+    steps = np.sort(np.r_[_SAME, scores.clip(*_SAME)])
     widest = np.diff(steps).argmax()
     return float(steps[widest : widest + 2].mean())
 
 
-def _parts(gap: Example, unmarked: Bools) -> Iterator[Example]:
+def _parts(gap: Example, background: Bools) -> Iterator[Example]:
     recording, first, last = gap.whole
-    for start, stop in (runs(unmarked[first:last]) + first).tolist():
+    for start, stop in (runs(background[first:last]) + first).tolist():
         frames = FrameRange(recording, start, stop)
         yield gap._replace(whole=frames, parts=(frames,))

@@ -14,7 +14,7 @@ from kcat.core.errors import KcatError, some
 from kcat.core.frontend import FrontEnd
 from kcat.core.moments import Moments, principal_axes
 from kcat.core.options import option
-from kcat.data.examples import Examples, seeded
+from kcat.data.examples import Examples, parts_of, seeded
 from kcat.systems.base import Trained
 from kcat.systems.texture import background
 from kcat.systems.texture.detector import Detector
@@ -26,8 +26,17 @@ from kcat.systems.texture.features.patches import Bank
 from kcat.systems.texture.features.steps import StepFeatures
 from kcat.systems.texture.model import TextureModel
 from kcat.systems.texture.narrow import NarrowVerifier
-from kcat.systems.texture.settings import BANDS, BANDWIDTHS, CLIPS, DETECTOR, SHIFT, STEP, VERIFIER
-from kcat.systems.texture.training import clips
+from kcat.systems.texture.settings import (
+    BANDS,
+    BANDWIDTHS,
+    CLIPS,
+    DETECTOR,
+    MIXTURES,
+    SHIFT,
+    STEP,
+    VERIFIER,
+)
+from kcat.systems.texture.training import clips, weak
 from kcat.systems.texture.training.detector import steps_of, train_detectors
 from kcat.systems.texture.training.lookalikes import without_lookalikes
 from kcat.systems.texture.training.mixtures import Mixer
@@ -78,11 +87,13 @@ def train_texture(
     detectors, verifier, narrow, streams = tuple[Detector, ...](), None, None, None
     if filters.for_events:
         filters = _with_scales(filters, examples, seed)
-        detectors = train_detectors(examples, filters, seed)
         embedders = [Embedder.of(filters)]
         if filters.bandwidth > BANDWIDTHS[-1]:
             embedders.append(Embedder.of(filters, BANDWIDTHS[-1]))
-        (verifier, *narrower), streams = train_verifiers(examples, embedders, false_alarms, seed)
+        timed = weak.with_times(examples, embedders[0], seed)
+        _report_samples(timed)
+        detectors = train_detectors(timed, filters, seed)
+        (verifier, *narrower), streams = train_verifiers(timed, embedders, false_alarms, seed)
         narrow = NarrowVerifier(embedders[1].space.features, narrower[0]) if narrower else None
     heads, held_out = clips.train_clips(examples, filters, seed)
     model = TextureModel(
@@ -96,6 +107,7 @@ def train_texture(
         detectors,
         verifier,
         narrow,
+        tagging=examples.tagging,
     )
     return Trained(model, held_out, streams)
 
@@ -133,6 +145,19 @@ def require_texture(front_end: FrontEnd) -> None:
     for name, needed in ("bands", BANDS), ("shift", SHIFT):
         if (given := getattr(front_end, name)) != needed:
             raise KcatError(f"the texture system needs {option(name, needed)}, not {given}")
+
+
+def _report_samples(examples: Examples) -> None:
+    """Say where the mixtures cannot hold all that there is."""
+    period, sounds = examples.archive.front_end.period, examples.dictionary.sounds
+    share = MIXTURES.event_frames // len(sounds)
+    lengths = {k: sum(s.length for s in parts_of(own)) for k, own in examples.by_variant.items()}
+    if lengths.get(OTHERS, 0) > MIXTURES.background_frames:
+        log.info(
+            "Of the background, samples of %.0f s are used", MIXTURES.background_frames * period
+        )
+    if many := [label for label in sounds if lengths[label] > share]:
+        log.info("Events of %s are learned from samples of %.0f s each", some(many), share * period)
 
 
 def _with_scales(filters: Filters, examples: Examples, seed: int) -> Filters:

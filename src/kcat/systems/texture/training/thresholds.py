@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kcat.core.arrays import Floats, Ints, sigmoid
+from kcat.core.arrays import Floats, Ints
+from kcat.learn.logistic import logistic_line
 from kcat.systems.texture import background
 from kcat.systems.texture.settings import VERIFIER
 
@@ -51,16 +52,9 @@ def calibration(classes: Sequence[tuple[Floats, Floats]], hours: float) -> tuple
             weights += [np.full(len(near), weight)]
     if not scores:
         return _USUAL_LINE
-    inputs = np.column_stack([flat := np.concatenate(scores), np.ones(len(flat))])
-    wanted, counts = np.concatenate(truth), np.concatenate(weights)
-    line = usual = np.array(_USUAL_LINE)
-    pull = np.diag([0.01, 0.5])
-    for _ in range(20):  # Newton's method
-        fitted = sigmoid(inputs @ line)
-        gradient = inputs.T @ (counts * (fitted - wanted)) + pull @ (line - usual)
-        curvature = inputs.T * (counts * fitted * (1 - fitted)) @ inputs + pull
-        line = line - np.linalg.solve(curvature, gradient)
-    return max(float(line[0]), _USUAL_LINE[0] / 4), float(line[1])
+    flat, wanted, counts = map(np.concatenate, (scores, truth, weights))
+    slope, intercept = logistic_line(flat, wanted, counts, _USUAL_LINE, pull=(0.01, 0.5))
+    return max(slope, _USUAL_LINE[0] / 4), intercept
 
 
 def clip_false_alarms(classes: int) -> float:
