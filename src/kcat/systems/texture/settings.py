@@ -171,13 +171,13 @@ class WeakSettings:
     """The classes that share one regression, and the windows that it is trained on."""
     untagged: float = 3.0
     """Clips with none of those classes give so many times as many windows as one class does."""
-    gamma: float = 2.0
+    gamma: float = 1.0
     ridge: float = 1.0
-    rounds: int = 3
+    rounds: int = 2
     target_range: tuple[float, float] = 0.3, 0.7
     """Between these shares of its clip's best score, a window's next target rises from 0 to 1."""
-    present: float = 0.4
-    peak: float = 0.7
+    present: float = 0.3
+    peak: float = 0.6
     """An event lasts while its windows have the first share, and must reach the second."""
     pause: int = 80
     """Shorter pauses lie within one event."""

@@ -24,8 +24,10 @@ _FEWEST, _FEWEST_SHARE = 2, 0.05
 """So many clear matches, and so many for each marked event, show that the labels are partial."""
 _LIKE = 0.6
 """Matches from this score on are then kept out of the background."""
-_SAME = 0.75, 0.92
+_SAME = 0.7, 0.95
 """Short matches above the widest gap between these scores are taken for the class itself."""
+_APART, _STRAYS = 0.09, 0.01
+"""Below a gap this wide, with at most this share of the clear matches in it, is another sound."""
 _UNMARKED = 0.75
 """The share of a match that no label may cover."""
 _MARGIN, _WIDEST_MARGIN = 0.15, 50
@@ -86,16 +88,21 @@ def _lookalikes(matches: Matches, unmarked: dict[int, Bools], marked: int) -> tu
     """
     shares = [unmarked[at][start:stop].mean() for at, start, stop in matches.cores.tolist()]
     scores = np.where(np.array(shares) >= _UNMARKED, matches.scores / max(matches.usual, 1e-6), 0)
-    is_partial = (scores >= _CLEAR).sum() >= max(_FEWEST, _FEWEST_SHARE * marked)
-    like = (scores >= _LIKE) & is_partial
-    short = np.diff(matches.cores[:, 1:]).ravel() <= DETECTOR.short
-    return matches.ranges[like], ((scores >= _widest_gap(scores)) & short)[like]
+    clear = int((scores >= _CLEAR).sum())
+    if clear < max(_FEWEST, _FEWEST_SHARE * marked):
+        return matches.ranges[:0], np.empty(0, bool)
+    if np.diff(matches.cores[:, 1:]).max() > DETECTOR.short:
+        return matches.ranges[scores >= _LIKE], np.zeros((scores >= _LIKE).sum(), bool)
+    low, high = _widest_gap(scores, strays=max(1, int(_STRAYS * clear)))
+    like = scores > (low if high - low >= _APART else _LIKE)
+    return matches.ranges[like], scores[like] >= high
 
 
-def _widest_gap(scores: Floats) -> float:
-    steps = np.sort(np.r_[_SAME, scores.clip(*_SAME)])
-    widest = np.diff(steps).argmax()
-    return float(steps[widest : widest + 2].mean())
+def _widest_gap(scores: Floats, strays: int) -> tuple[float, float]:
+    """The ends of the widest range of scores that holds no more than a few."""
+    steps = np.sort(np.r_[np.repeat(_SAME, strays + 1), scores.clip(*_SAME)])
+    low = int((steps[strays + 1 :] - steps[: -strays - 1]).argmax())
+    return float(steps[low]), float(steps[low + strays + 1])
 
 
 def _parts(gap: Example, background: Bools) -> Iterator[Example]:
