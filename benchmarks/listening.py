@@ -21,25 +21,24 @@ os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 import numpy as np
 import soundfile
 import soxr
+from simulation import RATE, in_a_stream, overlaps
 
 from kcat import jobs
+from kcat.api import Recogniser
 from kcat.core.corpus import Corpus, Event
 from kcat.core.stream import whole
 from kcat.corpora.mix import make_mixtures
 from kcat.corpora.mixer import Mixing
-from kcat.corpora.signals import at_level, pink_noise
 from kcat.decode.events import Decoder, Search
 from kcat.features import catalogue
 from kcat.io.audio import read_audio
 from kcat.io.source import read_source
 from kcat.io.tables import write_labels
 from kcat.metrics.events import count_recordings
-from kcat.segment.activity import active_part
 from kcat.systems.base import Decoding
 from kcat.systems.registry import load_model, save_model
 from kcat.workflows.training import Training
 
-RATE = 44_100
 FRONT_END = catalogue.front_end("texture")
 SENSITIVITIES = 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99
 SAME_SOUND = {
@@ -96,19 +95,6 @@ def frames_of(samples, rate=RATE):
 def unknown(folder):
     files = sorted((DATA / folder).iterdir())[:: 2 if DEVELOPMENT else 1]
     return [Stream(file.stem, frames_of(read_audio(file, rate=RATE)), []) for file in files]
-
-
-def in_a_stream(spans, rng):
-    """Clips 3 s apart, at −26 ± 6 dB of full scale, over pink noise at −56: simulated."""
-    parts, truth, at = [], [], 0
-    for span in (spans[n] for n in rng.permutation(len(spans))):
-        samples = read_audio(span.path, rate=RATE)
-        sound = at_level(samples[slice(*active_part(samples, RATE))], rng.uniform(-32, -20))
-        parts += [np.zeros(3 * RATE), sound]
-        truth.append(Event(at / RATE + 3, (at + len(sound)) / RATE + 3, span.label))
-        at += 3 * RATE + len(sound)
-    samples = np.concatenate([*parts, np.zeros(3 * RATE)])
-    return samples + at_level(pink_noise(rng, len(samples), RATE), -56), truth
 
 
 def recordings_of(corpus):
@@ -246,10 +232,23 @@ def false_alarms(streams, found, label):
     }
 
 
-def overlaps(first, second):
-    return (
-        first.label == second.label and first.onset < second.offset and second.onset < first.offset
-    )
+def delays(model, samples, truth):
+    """From each found sound's start to its announcement, in blocks of 50 ms; and its length."""
+    listener, starts = Recogniser(model).listen(RATE), {}
+    for block in np.split(samples.astype(np.float32), range(0, len(samples), RATE // 20)):
+        listener.push(block)
+        for change in listener.changes:
+            starts.setdefault((change.label, change.onset), listener.time)
+    for sound in truth:
+        times = [
+            time
+            for (label, onset), time in starts.items()
+            if label == sound.label
+            and sound.onset - 1 < onset < sound.offset
+            and time > sound.onset
+        ]
+        if times:
+            yield min(times) - sound.onset, sound.offset - sound.onset
 
 
 def measure(trial, path, totals):
@@ -303,23 +302,28 @@ def measure(trial, path, totals):
             totals["f1", rate, sensitivity] += np.array([counts.event_f1, 1])
     for label in notes if options.classes else ():
         print(f"  {label}: {', '.join(notes[label])}")
+    waits = jobs.run(lambda test: list(delays(model, *test)), trial.tests, "Listening")
+    return [pair for of_test in waits for pair in of_test]
 
 
 def main():
     jobs.use(None)
     OUT.mkdir(parents=True, exist_ok=True)
     for task in options.tasks or TASKS:
-        totals = Counter()
+        totals, waits = Counter(), []
         for number, trial in enumerate(TASKS[task]()):
-            measure(trial, OUT / f"{options.system}-{task}-{number}.h5", totals)
+            waits += measure(trial, OUT / f"{options.system}-{task}-{number}.h5", totals)
 
         def ratio(*key, totals=totals):
             return np.divide(*totals[key]) if key in totals else np.nan
 
+        brief = [wait for wait, length in waits if length < 1]
         print(
             f"\n{task}: forecast {totals['forecast'] / totals['classes']:.1%} found and "
             f"{totals['forecast alarms'] / totals['classes']:.1f} false alarms; the worst "
-            f"class raises {totals['unknown', 'worst']:.1f} an hour on unknown/\n\n"
+            f"class raises {totals['unknown', 'worst']:.1f} an hour on unknown/\n"
+            f"Median delay: {np.median([wait for wait, _ in waits]):.2f} s of {len(waits)} sounds; "
+            f"{np.median(brief or [np.nan]):.2f} s of the {len(brief)} under a second\n\n"
             "| sensitivity | unknown/ | its files set aside | esc50/ | found | at 16 kHz | at 8 | "
             "wrong in ten clips | FOVERLAP | event F1 |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|"
         )

@@ -8,10 +8,12 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from subprocess import PIPE
 
 import pytest
 import toy
+from broker import MOSQUITTO, Mosquitto, wait_for
 
 from kcat.cli.view import listed
 
@@ -63,6 +65,8 @@ def test_raw_samples_announce_starts_and_ctrl_c_flushes_the_open_event(toy_model
     toy.assert_near(
         [(e["onset"], e["offset"], e["event_label"]) for e in ends[:3]], toy_stream[1][:3]
     )
+    clocks = [datetime.fromisoformat(row["time"]) for row in news]
+    assert clocks[::2] == clocks[1::2] and abs((datetime.now(UTC) - clocks[0]).total_seconds()) < 60
     assert ends[3]["event_label"] == "beep"
     assert ends[3]["onset"] < ends[3]["offset"] <= 5
 
@@ -77,6 +81,44 @@ def test_a_closed_pipe_ends_it_quietly(toy_model, wav):
                 process.stdin.write(wav[HEADER:])
         assert process.wait() == 0
         assert all(b"behind real time" in line for line in process.stderr)
+
+
+@pytest.mark.skipif(not MOSQUITTO, reason="no mosquitto")
+def test_with_its_output_full_it_still_acts_and_obeys_sigterm(kcat, toy_model, wav, tmp_path):
+    reader, writer = os.pipe()
+    os.set_blocking(writer, False)
+    with suppress(BlockingIOError):
+        while True:
+            os.write(writer, bytes(4096))
+    os.set_blocking(writer, True)
+    log, saved, seen = tmp_path / "log", tmp_path / "saved", []
+    options = "--only", "beep", "--name", "hall", "--save", saved
+    options += "--exec", f'echo "$KCAT_STATE" >> {log}'
+    with (
+        Mosquitto(tmp_path) as broker,
+        broker.subscribed(lambda *message: seen.append(message)),
+        listening(toy_model(), *options, "--mqtt", broker.url, stdout=writer) as process,
+    ):
+        process.stdin.write(wav)
+        wait_for(lambda: seen.count(("kcat/hall/beep", "ON")) == 2)
+        process.terminate()
+        assert process.wait() == 128 + signal.SIGTERM
+    os.close(reader), os.close(writer)
+    assert [text for topic, text in seen if topic == "kcat/hall/beep"] == ["OFF", "ON"] * 2 + [
+        "OFF"
+    ]
+    assert dict(seen)["kcat/hall/status"] == "offline" and "kcat/hall/hum" not in dict(seen)
+    assert log.read_text().split() == ["start", "end"] * 2
+    assert toy.labels(kcat("decode", toy_model(), saved).stdout) == ["beep", "beep"]
+
+
+@pytest.mark.skipif(not MOSQUITTO, reason="no mosquitto")
+def test_a_listener_that_is_killed_goes_offline(toy_model, tmp_path):
+    seen = {}
+    with Mosquitto(tmp_path) as broker, broker.subscribed(seen.__setitem__):
+        with listening(toy_model(), "--mqtt", broker.url, "--name", "hall"):
+            wait_for(lambda: seen.get("kcat/hall/status") == "online")
+        wait_for(lambda: seen["kcat/hall/status"] == "offline")
 
 
 def test_the_live_view_shows_labels_as_text(kcat, toy_clips, wav, tmp_path):

@@ -5,7 +5,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import rbf_kernel
 
 from kcat.learn import ridge
-from kcat.learn.ridge import Embedding, RidgeFit
+from kcat.learn.ridge import Embedding, RidgeFit, fit_through_centres
 
 GAMMA, RIDGE = 0.1, 0.05
 
@@ -67,3 +67,13 @@ def test_an_embedding_keeps_the_distances_of_rows_of_a_low_rank():
     embedding = Embedding.fit(rows, [[60]], [1.0], 10, rng)
     assert embedding(rows).shape == (100, 10)
     np.testing.assert_allclose(pdist(embedding(rows)), pdist(embedding.scale(rows)), atol=0.05)
+
+
+def test_through_all_of_its_rows_as_centres_the_regression_is_the_exact_one():
+    rng = np.random.default_rng(0)
+    rows, targets = rng.normal(size=(60, 4)).astype(np.float32), rng.normal(size=(60, 2))
+    kernel, folds = {"gamma": 0.5, "ridge": 0.1, "bias": 1.0}, np.arange(60) % 3
+    ridge, held_out = fit_through_centres(rows, rows, targets, folds, **kernel)
+    exact = RidgeFit(rows, targets, **kernel)
+    np.testing.assert_allclose(ridge.score(rows), exact.ridge.score(rows), atol=0.02)
+    np.testing.assert_allclose(held_out, exact.held_out(rows, folds, folds), atol=0.05)

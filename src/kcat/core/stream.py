@@ -1,6 +1,8 @@
 """Streams: batch and live processing are the same code, fed blocks of different sizes."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Protocol
 
 import numpy as np
@@ -44,23 +46,32 @@ class Sliding:
         self._done = 0  # steps at the head of _rows that serve as context only
 
     def push(self, rows: Floats) -> Iterator[Floats]:
+        for arguments in self._ready(rows):
+            yield self._function(*arguments)
+
+    def flush(self) -> Iterator[Floats]:
+        for arguments in self._parts(-(-len(self._rows) // self._step) - self._done):
+            yield self._function(*arguments)
+
+    def deferred(self, rows: Floats) -> Callable[[], list[Floats]]:
+        """What `push` yields, as work that any thread may do. Leave `rows` alone until it has."""
+        parts = list(self._ready(rows))
+        return lambda: [self._function(*arguments) for arguments in parts]
+
+    def _ready(self, rows: Floats) -> Iterator[tuple[Floats, range]]:
         self._rows = np.concatenate([self._rows, rows]) if len(self._rows) else rows
         ready = len(self._rows) // self._step - self._after - self._done
         if ready >= self._batch:
-            yield from self._emit(ready - ready % self._batch)
+            yield from self._parts(ready - ready % self._batch)
         self._rows = self._rows.copy()  # the caller may reuse its buffer
 
-    def flush(self) -> Iterator[Floats]:
-        yield from self._emit(-(-len(self._rows) // self._step) - self._done)
-
-    def _emit(self, ready: int) -> Iterator[Floats]:
+    def _parts(self, ready: int) -> Iterator[tuple[Floats, range]]:
         while ready > 0:
             wanted = range(self._done, stop := self._done + min(ready, self._block))
-            output = self._function(self._rows[: (stop + self._after) * self._step], wanted)
+            yield self._rows[: (stop + self._after) * self._step], wanted
             self._done = min(stop, self._before)
             self._rows = self._rows[(stop - self._done) * self._step :]
             ready -= len(wanted)
-            yield output
 
 
 class Windowed(Sliding):
@@ -246,17 +257,33 @@ class History:
 
 
 class Joined:
-    """A stream that works in small blocks, for the cache's sake, but yields one for each push."""
+    """A stream that works in small blocks, for the cache's sake, but yields one for each push.
 
-    def __init__(self, stream: Stream) -> None:
-        self._stream = stream
+    With several `threads`, they work ahead, and the same blocks come some pushes later.
+    """
+
+    def __init__(self, stream: Sliding, threads: int = 1) -> None:
+        self._stream, self._ahead = stream, 2 * threads
+        self._pool = ThreadPoolExecutor(threads) if threads > 1 else None
+        self._pending = deque[Future[list[Floats]]]()
 
     def push(self, rows: Floats) -> Iterator[Floats]:
-        if blocks := list(self._stream.push(rows)):
-            yield np.concatenate(blocks) if len(blocks) > 1 else blocks[0]
+        if self._pool is None:
+            return _as_one(list(self._stream.push(rows)))
+        self._pending.append(self._pool.submit(self._stream.deferred(rows)))
+        is_full = len(self._pending) > self._ahead
+        return _as_one(self._pending.popleft().result() if is_full else [])
 
     def flush(self) -> Iterator[Floats]:
-        return self._stream.flush()
+        while self._pending:
+            yield from _as_one(self._pending.popleft().result())
+        if self._pool:
+            self._pool.shutdown()
+        yield from self._stream.flush()
+
+
+def _as_one(blocks: list[Floats]) -> Iterator[Floats]:
+    return iter([np.concatenate(blocks)] if len(blocks) > 1 else blocks)
 
 
 def through(stream: Stream, blocks: Iterable[Floats]) -> Iterator[Floats]:

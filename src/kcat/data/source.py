@@ -29,6 +29,9 @@ log = logging.getLogger(__name__)
 
 R = TypeVar("R")
 
+_THREADS = 4
+"""More would only wait for the one that reads the file."""
+
 
 class RecordingFrames(NamedTuple):
     """One recording, as a job gets it."""
@@ -201,7 +204,10 @@ class FeatureSource:
             if front_end != self.archive.front_end:
                 blocks = through(catalogue.derived(self.archive.front_end, front_end), blocks)
         else:
-            blocks = through(catalogue.stream(front_end), self.audio(recording, front_end))
+            # One recording is one job, so threads put the other cores to use.
+            threads = min(jobs.count(), _THREADS) if len(self.corpus.recordings) == 1 else 1
+            framer = catalogue.stream(front_end, threads=threads)
+            blocks = through(framer, self.audio(recording, front_end))
         for block in blocks:
             yield block
             advance(len(block) * front_end.period)

@@ -80,7 +80,7 @@ def front_end(features: str, **options: Any) -> FrontEnd:
     return result
 
 
-def stream(front_end: FrontEnd, batch: int = 1) -> Stream:
+def stream(front_end: FrontEnd, *, batch: int = 1, threads: int = 1) -> Stream:
     """From mono samples at the front end's rate to frames, which wait until a `batch` is there."""
     terms, names = _terms(front_end.features), _names(front_end)
     margin = -(-(front_end.length - front_end.hop) // (2 * front_end.hop))
@@ -100,8 +100,8 @@ def stream(front_end: FrontEnd, batch: int = 1) -> Stream:
         batch=batch,
     )
     if terms == tuple((name,) for name in names):
-        return Joined(static)
-    return Chain(Joined(static), _from_static(front_end))
+        return Joined(static, threads)
+    return Chain(Joined(static, threads), _from_static(front_end))
 
 
 def holds(held: FrontEnd, features: str) -> bool:

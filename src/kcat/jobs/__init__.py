@@ -30,6 +30,11 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def count() -> int:
+    """How many jobs may run at once."""
+    return _count
+
+
 def use(count: int | None) -> None:
     """Set how many jobs run at once; None for all cores."""
     global _count
@@ -82,10 +87,10 @@ def run(function: Callable[[T], R], items: Sequence[T], what: str) -> list[R]:
         return result
 
     with progress.task(what, len(items)) as shown:
-        if (count := min(_count, len(items))) > 1:
+        if (workers := min(_count, len(items))) > 1:
             from kcat.jobs.local import parallel_map
 
-            return parallel_map(function, items, count, advance_job, _spawned)
+            return parallel_map(function, items, workers, advance_job, _spawned)
         return list(map(job, range(len(items))))
 
 

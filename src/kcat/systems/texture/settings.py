@@ -179,6 +179,8 @@ class WeakSettings:
     present: float = 0.3
     peak: float = 0.6
     """An event lasts while its windows have the first share, and must reach the second."""
+    faint: float = 0.01
+    """Under this share of the power of a tag's loudest event in a clip, one is the noise floor."""
     pause: int = 80
     """Shorter pauses lie within one event."""
 

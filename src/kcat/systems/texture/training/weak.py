@@ -135,8 +135,10 @@ def _events(shares: Floats, power: Floats) -> Ints:
     frames = WEAK.hop * STEP
     events = joined(runs(shares >= WEAK.present) * frames, WEAK.pause).clip(max=len(power))
     peaks = [shares[start // frames : -(-stop // frames)].max() for start, stop in events.tolist()]
+    events = events[np.array(peaks) >= WEAK.peak]
+    levels = np.array([power[start:stop].mean() for start, stop in events.tolist()])
     placed = []
-    for start, stop in events[np.array(peaks) >= WEAK.peak].tolist():
+    for start, stop in events[levels >= WEAK.faint * levels.max(initial=0)].tolist():
         onset, offset = borders.onset_near(power, start), borders.offset_near(power, stop)
         placed.append((onset, offset) if onset < offset else (start, stop))
     return joined(np.array(placed, int).reshape(-1, 2), 1)
