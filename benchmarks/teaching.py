@@ -189,10 +189,8 @@ def review():
             first = kcat.train(source := table("examples.tsv", examples))
             shown = rows(saved("pool.wav", pool), first.detect(pool, RATE, sensitivity=SENSITIVITY))
             second = kcat.train([source, play_reviewer(shown, truth, OUT / "corrections.tsv")])
-            total, sounds = (
-                total + [*errors(first, *test), *errors(second, *test)],
-                sounds + len(test[1]),
-            )
+            total += [*errors(first, *test), *errors(second, *test)]
+            sounds += len(test[1])
         before, after = (", ".join(map(str, pair)) for pair in total.reshape(2, 2))
         left = total[2:].sum() / total[:2].sum()
         print(f"| {task.__name__} | {sounds} | {before} | {after} | {left:.0%} |", flush=True)

@@ -162,9 +162,9 @@ def test_a_terminal_and_real_portaudio(tmp_path):
     screen, terminal = pty.openpty()
     settings, shown = termios.tcgetattr(terminal), b""
 
-    def type_after(text, keys):
+    def type_after(text, keys, times=1):
         nonlocal shown
-        while text.encode() not in shown:
+        while shown.count(text.encode()) < times:
             shown += os.read(screen, 4096)
         os.write(screen, keys)
 
@@ -173,7 +173,7 @@ def test_a_terminal_and_real_portaudio(tmp_path):
     with running(*arguments, env=environment | {"TERM": "xterm"}, **streams) as process:
         os.close(terminal)
         type_after("peak -11 dB", b"\n")
-        type_after("● recording", b"\n")
+        type_after("● recording", b"\n", times=3)  # at first, the take may be too short to keep
         type_after("take-001.wav", b"q")
         with suppress(OSError):  # how Linux reports the other end's closing
             type_after("the end", b"")

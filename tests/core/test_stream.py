@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import toy
 
-from kcat.core.stream import Chain, History, Primed, Repeated, Windowed, through, whole
+from kcat.core.stream import Chain, History, Past, Primed, Windowed, through, whole
 
 
 def numbered(count):
@@ -29,9 +29,10 @@ def test_a_primed_stream_begins_with_its_past_and_gives_no_more_rows(count):
     np.testing.assert_array_equal(in_pieces(Primed(stream(), past, 8, 2), rows), expected)
 
 
-def test_every_row_is_repeated():
-    rows = numbered(20)
-    np.testing.assert_array_equal(in_pieces(Repeated(3), rows), rows.repeat(3, axis=0))
+def test_the_past_of_a_stream_starts_as_its_first_row():
+    past, rows = Past(3), numbered(6) + 1
+    joined = [past.joined(block).ravel().tolist() for block in np.split(rows, [1, 5])]
+    assert joined == [[1, 1, 1, 1], [1, 1, 1, 2, 3, 4, 5], [3, 4, 5, 6]]
 
 
 def test_a_history_keeps_its_numbering_as_it_forgets():

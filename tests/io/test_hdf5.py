@@ -47,7 +47,7 @@ def test_a_texture_model_with_a_verifier_still_means_the_same(version):
     events = model.detect(toy.recording(expected, 5, 0), toy.RATE, sensitivity=0.8)
     toy.assert_near([(e.onset, e.offset, e.label) for e in events], expected)
     doubts = [1 - event.confidence for event in events]
-    assert doubts == pytest.approx([6.4e-05, 0.51], rel=0.1)
+    assert doubts == pytest.approx([3.1e-05, 0.56], rel=0.1)
 
 
 def read_archive(path):

@@ -22,6 +22,8 @@ FILE_WRITERS = [
     "decode {model} {base} -o OUT",
     "decode {model} {base} --scores OUT",
     "decode {model} {clip} --format audacity -o OUT",
+    "search {clip} {clip} -o OUT",
+    "embed {model} {clip} -o OUT",
     "info {model} -o OUT",
     "score {clips} {hyp} -o OUT",
     "sigtest {clips} {hyp} {hyp} -o OUT",

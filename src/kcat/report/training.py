@@ -48,7 +48,7 @@ def summary_of(examples: Examples, trained: Trained) -> str:
     if streams:
         parts += [_forecasts(streams, sizes)]
         advice += _stream_advice(streams, sizes)
-    if trained.model.tagging:
+    if examples.tagging:
         parts += _tags(labelled, trained.held_out, label_of)
     elif len(streams or trained.model.dictionary.classes) > 1:  # one class is always the answer
         alone = _alone(labelled)

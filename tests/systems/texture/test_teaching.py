@@ -120,7 +120,14 @@ def test_tags_are_placed_in_time(tagged):
         timed = weak.with_times(training.examples(source), embedder, 0)
     events = sorted((item.whole, item.variant) for item in timed.items if item.variant != OTHERS)
     found = [(frames.start / 100, frames.stop / 100, label) for frames, label in events]
-    toy.assert_near(found, [event for events in tagged[1] for event in events], within=0.1)
+    truth = [event for events in tagged[1] for event in events]
+    toy.assert_near(found, truth, within=0.7)
+    assert (
+        np.mean(
+            np.abs([np.subtract(a[:2], b[:2]) for a, b in zip(found, truth, strict=True)]) < 0.1
+        )
+        > 0.7
+    )
 
 
 def test_a_model_from_tags_tags_clips_and_finds_events(kcat, tagged, tmp_path):

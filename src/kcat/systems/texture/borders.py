@@ -11,9 +11,9 @@ SIDE = 6
 """Frames on each side of a border that are compared."""
 
 
-def onset_near(power: Floats, frame: int) -> int:
+def onset_near(power: Floats, frame: int, inwards: int = _INWARDS) -> int:
     """The frame near a given one at which mel power rises most, in the bands in which it rises."""
-    first, last = max(SIDE, frame - REACH), min(len(power) - SIDE, frame + _INWARDS)
+    first, last = max(SIDE, frame - REACH), min(len(power) - SIDE, frame + inwards)
     if not first <= frame <= last:
         return frame
     logs = np.cumsum(
@@ -21,10 +21,10 @@ def onset_near(power: Floats, frame: int) -> int:
     )
     levels = (logs[SIDE:] - logs[:-SIDE]) / SIDE
     rise = np.square((levels[SIDE:] - levels[:-SIDE]).clip(0)).mean(axis=1)
-    distance = np.abs(np.arange(first, last + 1) - frame) / REACH
+    distance = np.abs(np.arange(first, last + 1) - frame) / max(REACH, inwards)
     return first + int(((rise + 0.1) * (1 - 0.5 * distance)).argmax())
 
 
-def offset_near(power: Floats, frame: int) -> int:
+def offset_near(power: Floats, frame: int, inwards: int = _INWARDS) -> int:
     """The same for a fall."""
-    return len(power) - onset_near(power[::-1], len(power) - frame)
+    return len(power) - onset_near(power[::-1], len(power) - frame, inwards)

@@ -174,11 +174,15 @@ class WeakSettings:
     gamma: float = 1.0
     ridge: float = 1.0
     rounds: int = 2
+    floor: float = 0.8
+    """Scores count from this quantile of those in clips without the tag."""
     target_range: tuple[float, float] = 0.3, 0.7
     """Between these shares of its clip's best score, a window's next target rises from 0 to 1."""
-    present: float = 0.3
+    present: float = 0.2
     peak: float = 0.6
     """An event lasts while its windows have the first share, and must reach the second."""
+    inwards: int = 64
+    """The most by which a border then moves in, to a sharp rise or fall."""
     faint: float = 0.01
     """Under this share of the power of a tag's loudest event in a clip, one is the noise floor."""
     pause: int = 80

@@ -19,8 +19,10 @@ from kcat.systems.texture.similarity.matching import Matches, find_matches
 log = logging.getLogger(__name__)
 
 # Scores here are shares of what a marked example scores against the others.
+_LEAST_USUAL = 0.55
+"""Examples that are less alike than this may share no more than their background."""
 _CLEAR = 0.9
-_FEWEST, _FEWEST_SHARE = 2, 0.05
+_FEWEST, _FEWEST_SHARE = 2, 0.1
 """So many clear matches, and so many for each marked event, show that the labels are partial."""
 _LIKE = 0.6
 """Matches from this score on are then kept out of the background."""
@@ -87,7 +89,9 @@ def _lookalikes(matches: Matches, unmarked: dict[int, Bools], marked: int) -> tu
     There are none if its labels seem whole. Only a short sound's borders are exact enough to learn.
     """
     shares = [unmarked[at][start:stop].mean() for at, start, stop in matches.cores.tolist()]
-    scores = np.where(np.array(shares) >= _UNMARKED, matches.scores / max(matches.usual, 1e-6), 0)
+    scores = np.where(
+        np.array(shares) >= _UNMARKED, matches.scores / max(matches.usual, _LEAST_USUAL), 0
+    )
     clear = int((scores >= _CLEAR).sum())
     if clear < max(_FEWEST, _FEWEST_SHARE * marked):
         return matches.ranges[:0], np.empty(0, bool)

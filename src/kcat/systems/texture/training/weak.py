@@ -117,16 +117,20 @@ def _scores(
     kinds = np.c_[tags, ~tags.any(axis=1)][order]
     ranks = np.cumsum(kinds, axis=0) / np.r_[np.ones(len(classes)), WEAK.untagged]
     chosen = order[np.argsort(np.where(kinds, ranks, np.inf).min(axis=1))[: WEAK.rows]]
-    asked = np.flatnonzero(tags.any(axis=1) & weak)
+    asked = np.union1d(np.flatnonzero(tags.any(axis=1) & weak), chosen)
     starts = np.flatnonzero(np.diff(owners[asked], prepend=-1))
     shares = tags.astype(np.float32)
-    if not len(asked):
-        return shares.astype(np.float16)
     fit = RidgeFit(vectors[chosen], shares[chosen], gamma=WEAK.gamma * QUANTUM**2, ridge=WEAK.ridge)
     for _ in range(WEAK.rounds):
-        scores = fit.held_out(vectors[asked], groups[asked], groups[chosen]).clip(1e-4)
+        scores = fit.held_out(vectors[asked], groups[asked], groups[chosen])
+        # What all clips have, such as their noise floor, scores the share of them with the tag.
+        floors = [
+            np.quantile(column[~has], WEAK.floor) if not has.all() else 0
+            for column, has in zip(scores.T, tags[asked].T, strict=True)
+        ]
+        scores = (scores - floors).clip(1e-4)
         best = np.maximum.reduceat(scores, starts).repeat(np.diff([*starts, len(asked)]), axis=0)
-        shares[asked] = scores / best * tags[asked]
+        shares[asked] = np.where(weak[asked, None], scores / best, 1) * tags[asked]
         fit.aim_at(np.interp(shares[chosen], WEAK.target_range, (0, 1)))
     return shares.astype(np.float16)
 
@@ -139,7 +143,10 @@ def _events(shares: Floats, power: Floats) -> Ints:
     levels = np.array([power[start:stop].mean() for start, stop in events.tolist()])
     placed = []
     for start, stop in events[levels >= WEAK.faint * levels.max(initial=0)].tolist():
-        onset, offset = borders.onset_near(power, start), borders.offset_near(power, stop)
+        # A window scores as soon as it touches a sound, so the true borders may lie well inside.
+        inwards = min(WEAK.inwards, (stop - start) // 2)
+        onset = borders.onset_near(power, start, inwards)
+        offset = borders.offset_near(power, stop, inwards)
         placed.append((onset, offset) if onset < offset else (start, stop))
     return joined(np.array(placed, int).reshape(-1, 2), 1)
 
