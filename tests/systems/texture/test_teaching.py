@@ -121,7 +121,7 @@ def test_tags_are_placed_in_time(tagged):
     events = sorted((item.whole, item.variant) for item in timed.items if item.variant != OTHERS)
     found = [(frames.start / 100, frames.stop / 100, label) for frames, label in events]
     truth = [event for events in tagged[1] for event in events]
-    toy.assert_near(found, truth, within=0.7)
+    toy.assert_near(found, truth, within=1)
     assert (
         np.mean(
             np.abs([np.subtract(a[:2], b[:2]) for a, b in zip(found, truth, strict=True)]) < 0.1

@@ -178,7 +178,7 @@ class WeakSettings:
     """Scores count from this quantile of those in clips without the tag."""
     target_range: tuple[float, float] = 0.3, 0.7
     """Between these shares of its clip's best score, a window's next target rises from 0 to 1."""
-    present: float = 0.2
+    present: float = 0.15
     peak: float = 0.6
     """An event lasts while its windows have the first share, and must reach the second."""
     inwards: int = 64
