@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from kcat.learn.network import Layer, Network, pooling_matrix, train_network
+from kcat.learn.network import Layer, Network, Plan, pooling_matrix, train_network
 
 WINDOWS = np.array([(0, 0), (1, 2), (-2, 2), (-5, -1), (-12, 2)])
 
@@ -21,7 +21,7 @@ def test_it_learns_what_only_context_can_tell():
         targets = np.stack([near([1, 2]), near(range(-5, 0))], axis=2)
         return sequences.astype(np.float32), targets.astype(np.float32)
 
-    network = train_network(*draw(200), WINDOWS, 400, rng, lambda amount: None)
+    network = train_network(*draw(200), WINDOWS, 400, rng, lambda amount: None, Plan())
     sequences, targets = draw(20)
     found = np.array([network.decide(network.encode(rows)) > 0 for rows in sequences])
     assert (found == targets).mean() > 0.97

@@ -1,6 +1,6 @@
 """Array types, and the few numerical kernels that several layers need."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -60,7 +60,7 @@ def strided(values: Floats, shape: tuple[int, ...], strides: tuple[int, ...]) ->
     return np.ndarray(shape, values.dtype, values, 0, [values.itemsize * s for s in strides])
 
 
-@cache
+@lru_cache(256)
 def mean_weights(count: int) -> Floats:
     """A product with these takes a mean, in a fraction of the time of `mean`."""
     return np.full(count, 1 / count, np.float32)

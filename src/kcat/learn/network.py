@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,13 +10,20 @@ from kcat.core.arrays import Floats, Ints, sigmoid
 from kcat.core.moments import soft_whitener
 from kcat.core.progress import Advance
 
-_LOCAL, _HIDDEN = 128, 256
-_BATCH = 6
-"""Sequences in each update."""
 _THINNING = 4
 """The loss is taken at every so many steps, as neighbours teach much the same."""
-_RATE, _DECAY = 2e-3, 0.1
+_DECAY = 0.1
 _DROP_INPUT, _DROP_HIDDEN = 0.3, 0.2
+
+
+class Plan(NamedTuple):
+    """The sizes of a network's layers, and how it is trained."""
+
+    local: int = 128
+    hidden: int = 256
+    batch: int = 6
+    """Sequences in each update."""
+    rate: float = 2e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +113,7 @@ def train_network(
     updates: int,
     rng: np.random.Generator,
     advance: Advance,
+    plan: Plan,
 ) -> Network:
     """`sequences`, shape (count, steps, features), is overwritten. `targets` has classes last."""
     count, steps, width = sequences.shape
@@ -122,24 +131,26 @@ def train_network(
     def dropout(shape: tuple[int, ...], share: float) -> Floats:
         return (rng.random(shape, np.float32) >= share) * np.float32(1 / (1 - share))
 
-    local = layer(width, _LOCAL, 0.5, 0)
-    hidden = layer(_LOCAL * len(windows), _HIDDEN, 1, 0)
-    output = layer(_HIDDEN, targets.shape[2], 0.3, -3)
+    local = layer(width, plan.local, 0.5, 0)
+    hidden = layer(plan.local * len(windows), plan.hidden, 1, 0)
+    output = layer(plan.hidden, targets.shape[2], 0.3, -3)
     network = Network(windows, np.zeros(width, np.float32), local, hidden, output)
-    optimiser, rows = _AdamW(network.parameters), np.empty((_BATCH, steps, width), np.float32)
+    optimiser, rows = _AdamW(network.parameters), np.empty((plan.batch, steps, width), np.float32)
     poolings = [
         pooling_matrix(windows, steps, range(at, steps, _THINNING)) for at in range(_THINNING)
     ]
 
     for update in range(1, updates + 1):
-        batch, phase = rng.integers(count, size=_BATCH), rng.integers(_THINNING)
+        batch, phase = rng.integers(count, size=plan.batch), rng.integers(_THINNING)
         # One mask for a whole sequence: pooling would average away one for each step.
-        for row, at, kept in zip(rows, batch, dropout((_BATCH, width), _DROP_INPUT), strict=True):
+        masks = dropout((plan.batch, width), _DROP_INPUT)
+        for row, at, kept in zip(rows, batch, masks, strict=True):
             np.multiply(sequences[at], kept, out=row)
         wanted = targets[batch, phase::_THINNING].reshape(-1, targets.shape[2])
-        mask = dropout((len(wanted), _HIDDEN), _DROP_HIDDEN)
+        mask = dropout((len(wanted), plan.hidden), _DROP_HIDDEN)
         gradients = network.gradients(rows, poolings[phase], wanted, mask)
-        optimiser.step(gradients, _RATE * min(update / 50, 1, 1.3 * (1 - (update - 1) / updates)))
+        schedule = min(update / 50, 1, 1.3 * (1 - (update - 1) / updates))
+        optimiser.step(gradients, plan.rate * schedule)
         advance(1)
     return Network(windows, mean, Layer(white @ local.weights, local.bias), hidden, output)
 

@@ -14,6 +14,8 @@ _CLIP = 1.5
 """Deviations. A few wild values, such as those of an empty band, must not outvote the rest."""
 _BLOCK = 2_000
 """Rows whose kernel values are computed at once."""
+_MIRRORED = 64
+"""Columns of a triangle that are mirrored at once, so that they stay in the cache."""
 _JITTER = 1e-4
 """Keeps a system solvable where two centres are the same."""
 
@@ -154,9 +156,10 @@ class RidgeFit:
     def _inverse(self) -> Floats:
         from scipy.linalg import lapack
 
-        upper: Floats = lapack.spotri(self._factor)[0]
-        inverse = upper + upper.T
-        inverse[np.diag_indices_from(inverse)] /= 2
+        inverse: Floats = lapack.spotri(self._factor)[0].T  # its lower triangle
+        for start in range(0, len(inverse), _MIRRORED):
+            strip = slice(start, start + _MIRRORED)
+            inverse[strip, start:] += np.tril(inverse[start:, strip], -1).T
         return inverse
 
 

@@ -4,7 +4,9 @@ Those of training may change freely. What a stored model depends on is stored in
 `features/`, where a change needs a migration.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from kcat.learn.network import Plan
 
 BANDS, SHIFT = 64, 0.01
 """The front end that every size here is counted in: mel bands, and seconds between frames."""
@@ -100,6 +102,11 @@ class DetectorSettings:
     """From this many examples on, training makes the full number of mixtures and updates."""
     least_effort: float = 0.2
     """The share of them that even the smallest corpus gets."""
+    plan: Plan = field(default=Plan())
+    small_plan: Plan = field(default=Plan(local=64, hidden=128, batch=4, rate=3e-3))
+    small_mixtures: float = 0.625
+    """Such a corpus does as well with a smaller network, on this share of the mixtures. With 450
+    examples of 20 classes, it would lose three points of FOVERLAP."""
     encoded: float = 0.7
     """The share of them that is made where each mixture must pass through an encoder."""
     short: int = 25

@@ -81,9 +81,9 @@ def _responses(view: Floats, bank: Bank) -> Iterator[Floats]:
     np.abs(responses, out=responses)
     responses -= 0.5 * responses.max(axis=0)  # filters compete: only those near the best answer
     np.maximum(responses, 0, out=responses)
-    zones = averager(responses.shape[2], _ZONES)
-    yield np.sqrt(mean_weights(responses.shape[1]) @ responses @ zones)
-    yield np.sqrt(responses.max(axis=1) @ zones)
+    zones = averager(responses.shape[1], _ZONES)
+    yield np.sqrt(responses @ mean_weights(responses.shape[2]) @ zones)
+    yield np.sqrt(responses.max(axis=2) @ zones)
 
 
 def _at_least(rows: Floats, count: int) -> Floats:
@@ -91,8 +91,9 @@ def _at_least(rows: Floats, count: int) -> Floats:
 
 
 def _standard(columns: Floats) -> tuple[Floats, Floats]:
-    centred = columns - columns.mean(axis=0)
-    deviations = np.sqrt((centred * centred).mean(axis=0) + 1e-4)
+    mean = mean_weights(len(columns))
+    centred = columns - mean @ columns
+    deviations = np.sqrt(mean @ (centred * centred) + 1e-4)
     return centred / deviations, deviations
 
 
@@ -103,8 +104,8 @@ def _quantiles(columns: Floats, levels: list[float]) -> Floats:
 def _moments(columns: Floats) -> Floats:
     """Deviation, skew and kurtosis, with their tails drawn in."""
     standard, deviations = _standard(columns)
-    squares = standard * standard
-    skew, kurtosis = (squares * standard).mean(axis=0), (squares * squares).mean(axis=0)
+    squares, mean = standard * standard, mean_weights(len(columns))
+    skew, kurtosis = mean @ (squares * standard), mean @ (squares * squares)
     return np.array([np.log(deviations + 0.02), np.arcsinh(skew), np.log(kurtosis + 0.5)])
 
 

@@ -88,8 +88,8 @@ class Bank:
         return cls(patch, filters / np.linalg.norm(filters, axis=1, keepdims=True) @ white)
 
     def respond(self, spectrogram: Floats) -> Floats:
-        """Shape (filters, places in time, places in frequency)."""
-        positions = self.patch.positions(spectrogram)
+        """Shape (filters, places in frequency, places in time)."""
+        positions = self.patch.positions(spectrogram).swapaxes(0, 1)
         patches, gains = self.patch.centred(positions)
         patches *= gains[:, None]
         return (self._weights.T @ patches.T).reshape(-1, *positions.shape[:2])

@@ -1,5 +1,6 @@
 """Training the networks that propose events, each on its own mixtures."""
 
+import math
 from collections.abc import Iterator
 from itertools import pairwise, product
 
@@ -82,8 +83,10 @@ def _network(
 ) -> Network:
     known = sum(len(examples.by_variant[label]) for label in classes)
     effort = np.clip(known / DETECTOR.enough, DETECTOR.least_effort, 1)
-    count, updates = int(DETECTOR.mixtures * effort), int(DETECTOR.updates * effort)
-    count = count if scale.reduction is None else int(count * DETECTOR.encoded)
+    count, updates, plan = DETECTOR.mixtures * effort, int(DETECTOR.updates * effort), DETECTOR.plan
+    if known < DETECTOR.enough * DETECTOR.least_effort:
+        count, plan = count * DETECTOR.small_mixtures, DETECTOR.small_plan
+    count = math.ceil(count * (1 if scale.reduction is None else DETECTOR.encoded))
     mixer = Mixer(examples, filters, scale.step, rng)
 
     def draw() -> tuple[Floats, Floats]:
@@ -98,7 +101,8 @@ def _network(
     for at in range(count):
         features[at], targets[at] = draw()
         advance(1)
-    return train_network(features, targets, pooling_windows(scale.step), updates, rng, advance)
+    windows = pooling_windows(scale.step)
+    return train_network(features, targets, windows, updates, rng, advance, plan)
 
 
 def _sounds(examples: Examples) -> Iterator[tuple[str, tuple[Example, ...]]]:

@@ -171,7 +171,8 @@ class Mixer:
         throughout = (events[:, 1] - events[:, 0] == length) & (length > settings.long)
         events[throughout, :2] = 0, picked[-1] + 1
         events[:, :2] = np.searchsorted(picked, events[:, :2])
-        return Sound(normalised(power), np.unique(events[events[:, 1] > events[:, 0]], axis=0))
+        distinct = sorted({tuple(row) for row in events.tolist() if row[1] > row[0]})
+        return Sound(normalised(power), np.array(distinct, int).reshape(-1, 3))
 
     def _load(self, ranges: Sequence[FrameRange], most: int) -> list[Sound]:
         """A random sample of about `most` frames, each range with the events in it."""

@@ -27,6 +27,7 @@ from kcat.systems.texture.verifier import Verifier
 _NEIGHBOURS, _PROBES = 10, 200
 """A class's kind is judged by the nearest windows of the background to each of so many of its."""
 _RESCORED = 5_000
+"""The hardest negatives, which the thresholds rest on, and which are scored in full."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,16 @@ class _Rows:
     """The tested event or the excerpt that it is a window of, or -1."""
     built_in: Bools
     checked: Bools
+
+
+class _Choice(NamedTuple):
+    """The rows from which those of one regression are taken."""
+
+    positives: Ints
+    drawn: Ints
+    """Negatives at random."""
+    by_rank: Ints
+    """The other negatives, from the one that a first fit gets most wrong."""
 
 
 class _Outcome(NamedTuple):
@@ -124,48 +135,54 @@ def _learn(
     Someone who teaches a cough or speech must not have every other cough or voice count against
     it. So a class that is often missed, and lies among one kind of the background, takes that in.
     """
-    ridge, outcomes = _fit(rows, columns, [None] * len(columns), world, rng)
+    choice = _choose(rows, columns, rng)
+    ridge, outcomes = _fit(rows, columns, choice, [None] * len(columns), world)
     kinds = []
     for column, outcome in zip(columns, outcomes, strict=True):
         found = outcome.found(outcome.threshold)
         missed = found is not None and found < VERIFIER.distinct
         probes = rng.permutation(rows.vectors[rows.present[:, 0] == column])[:_PROBES]
         kinds.append(_kind_near(probes, rows, world) if missed else None)
-    return (ridge, outcomes) if set(kinds) == {None} else _fit(rows, columns, kinds, world, rng)
+    return (ridge, outcomes) if set(kinds) == {None} else _fit(rows, columns, choice, kinds, world)
 
 
-def _fit(
-    rows: _Rows, columns: Ints, kinds: list[int | None], world: Background, rng: np.random.Generator
-) -> tuple[Ridge, list[_Outcome]]:
-    targets = (rows.present[:, :, None] == columns).any(axis=1)
+def _choose(rows: _Rows, columns: Ints, rng: np.random.Generator) -> _Choice:
     of_classes = [rng.permutation(np.flatnonzero(rows.present[:, 0] == at)) for at in columns]
     positives = np.concatenate(
         [_checked_first(own, rows, VERIFIER.positives) for own in of_classes]
     )
-    excused = [_holds(kind, rows, world) for kind in kinds]
-    negatives = rng.permutation(np.flatnonzero(~targets.any(axis=1) & ~np.any(excused, axis=0)))
-
-    def fit(chosen: Ints) -> RidgeFit:
-        gamma = VERIFIER.gamma * QUANTUM**2
-        ridge = VERIFIER.ridge / np.where(rows.checked[chosen], VERIFIER.correction_weight, 1)
-        return RidgeFit(rows.vectors[chosen], targets[chosen], gamma=gamma, ridge=ridge)
-
+    negatives = rng.permutation(np.flatnonzero(~np.isin(rows.present, columns).any(axis=1)))
     drawn, rest = np.split(negatives, [VERIFIER.negatives // 2])
-    first = fit(np.concatenate([positives[::2], drawn])).ridge.score(rows.vectors[rest])
-    ranks = np.argsort(np.argsort(-first, axis=0), axis=0).min(axis=1)
-    by_rank = rest[np.argsort(ranks, kind="stable")]
-    chosen = np.concatenate([positives, drawn, _checked_first(by_rank, rows, len(drawn))])
-    final = fit(chosen)
+    first = _regression(rows, columns, np.concatenate([positives[::2], drawn])).ridge
+    ranks = np.argsort(np.argsort(-first.score(rows.vectors[rest]), axis=0), axis=0).min(axis=1)
+    return _Choice(positives, drawn, rest[np.argsort(ranks, kind="stable")])
+
+
+def _regression(rows: _Rows, columns: Ints, chosen: Ints) -> RidgeFit:
+    targets = (rows.present[chosen, :, None] == columns).any(axis=1)
+    ridge = VERIFIER.ridge / np.where(rows.checked[chosen], VERIFIER.correction_weight, 1)
+    return RidgeFit(rows.vectors[chosen], targets, gamma=VERIFIER.gamma * QUANTUM**2, ridge=ridge)
+
+
+def _fit(
+    rows: _Rows, columns: Ints, choice: _Choice, kinds: list[int | None], world: Background
+) -> tuple[Ridge, list[_Outcome]]:
+    excused = [_holds(kind, rows, world) for kind in kinds]
+    counts = ~np.any(excused, axis=0)
+    drawn, by_rank = (order[counts[order]] for order in (choice.drawn, choice.by_rank))
+    hardest = _checked_first(by_rank, rows, VERIFIER.negatives - len(drawn))
+    chosen = np.concatenate([choice.positives, drawn, hardest])
+    final = _regression(rows, columns, chosen)
 
     # Windows of the background that the first fit puts far from every class keep a score of 0.
     near = rows.built_in.copy()
     near[by_rank[_RESCORED:]] = False
     scored = np.flatnonzero(near | np.isin(rows.present[:, 0], columns))
-    scores = np.zeros(targets.shape, np.float32)
+    scores = np.zeros((len(near), len(columns)), np.float32)
     scores[scored] = final.held_out(rows.vectors[scored], rows.groups[scored], rows.groups[chosen])
     outcomes = []
-    for at, own in enumerate(of_classes):
-        unknown = rows.built_in & ~excused[at]
+    for at, column in enumerate(columns):
+        own, unknown = np.flatnonzero(rows.present[:, 0] == column), rows.built_in & ~excused[at]
         tested = own[(rows.episodes[own] >= 0) & (len(np.unique(rows.groups[own])) > 1)]
         events = np.unique(rows.episodes[tested], return_inverse=True)[1]
         in_excerpts = _peaks(scores[unknown, at], rows.episodes[unknown], len(world.kinds))
