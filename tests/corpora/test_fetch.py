@@ -63,6 +63,11 @@ def test_the_benchmark_is_cached_once_and_mended(kcat, server, tmp_path):
     assert list(folder.glob("*/*")) == [span.path]
 
 
+def test_the_size_of_the_download_is_stated(kcat):
+    assert "500 MB" in kcat("fetch", "--help").stdout
+    assert "downloading 0.0 MB from" in kcat("fetch", "kitchen20").stderr
+
+
 def test_only_plain_files_inside_the_folder_are_written(kcat, server, tmp_path):
     odd = {"top/audio/../../../out.wav": "x", f"{tmp_path}/out.wav": "x", "top/audio/l.wav": None}
     server.body = archive(odd | FILES)

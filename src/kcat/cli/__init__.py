@@ -4,11 +4,11 @@ from importlib import import_module
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
 from typer.main import get_command_from_info, get_group
 from typer.models import CommandInfo
 
 from kcat import __version__
+from kcat.cli.help import Command, CommandGroup
 
 _COMMANDS = {
     "Train and recognise": ["record", "train", "decode", "listen", "info"],
@@ -32,7 +32,7 @@ _COMMANDS = {
 _HEADINGS = {name: heading for heading, names in _COMMANDS.items() for name in names}
 
 
-class _LazyGroup(TyperGroup):
+class _LazyGroup(CommandGroup):
     """Builds only the command that runs."""
 
     def list_commands(self, ctx: Any) -> list[str]:
@@ -47,15 +47,22 @@ class _LazyGroup(TyperGroup):
         function = getattr(import_module(f"kcat.cli.commands.{identifier}"), identifier)
         if isinstance(function, typer.Typer):  # a command with kinds of its own
             function.info.name, function.info.rich_help_panel = cmd_name, _HEADINGS[cmd_name]
+            function.info.cls = CommandGroup
+            for kind in function.registered_commands:
+                kind.cls = Command
             return get_group(function)
-        info = CommandInfo(cmd_name, callback=function, rich_help_panel=_HEADINGS[cmd_name])
-        return get_command_from_info(info, pretty_exceptions_short=True, rich_markup_mode="rich")
+        info = CommandInfo(
+            cmd_name, cls=Command, callback=function, rich_help_panel=_HEADINGS[cmd_name]
+        )
+        return get_command_from_info(info, pretty_exceptions_short=True, rich_markup_mode=None)
 
 
 app = typer.Typer(
     cls=_LazyGroup,
     no_args_is_help=True,
+    subcommand_metavar="COMMAND ...",
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 

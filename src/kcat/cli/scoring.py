@@ -28,13 +28,17 @@ Hypothesis: TypeAlias = Annotated[Path, typer.Argument(metavar="HYP", help="The 
 Hypotheses: TypeAlias = Annotated[
     list[Path], typer.Argument(metavar="HYP...", help="Each system's output.")
 ]
-Format: TypeAlias = Annotated[Formats, typer.Option(help="How to write the tables.")]
+Format: TypeAlias = Annotated[
+    Formats, typer.Option(metavar="|".join(Formats), help="How to write the tables.")
+]
 
 MATCHING: Group = {
     "collar": Annotated[
         float | None,
         typer.Option(
-            metavar="SECONDS", help="How far off an event's borders may be.", show_default="0.2"
+            metavar="SECONDS",
+            help="How far off an event's borders may be, for EVENT_F1.",
+            show_default="0.2",
         ),
     ],
     "onset_only": Annotated[
@@ -43,7 +47,10 @@ MATCHING: Group = {
 }
 SCORING: Group = {
     "mode": Annotated[
-        Modes | None, typer.Option(help="What to score.", show_default="as the header says")
+        Modes | None,
+        typer.Option(
+            metavar="|".join(Modes), help="What to score.", show_default="as the header says"
+        ),
     ],
     **MATCHING,
 }

@@ -24,6 +24,8 @@ log = logging.getLogger(__name__)
 
 COMMIT = "8bc9544507e8c3477eb8fcd3a6c841b661121220"
 URL = f"https://github.com/marc-moreaux/kitchen20/archive/{COMMIT}.tar.gz"
+_SIZE = "up to about 500 MB"
+"""For a server that does not say. The archive holds 1,070 WAV files of 5 s, of 441 kB each."""
 _FOLDS = {"1", "2", "3", "4", "5"}
 _LARGEST = 4 * 2**30  # bytes, packed or unpacked
 _TABLE = "kitchen20.tsv"
@@ -54,10 +56,10 @@ def fetch_kitchen20(folder: Path | None = None, *, url: str = URL) -> Path:
 
 
 def _download(url: str, path: Path) -> None:
-    log.info("downloading %s", url)
     try:
         with urlopen(url, timeout=60) as response, path.open("wb") as file:
             size = int(response.headers.get("Content-Length", 0))
+            log.info("downloading %s from %s", f"{size / 1e6:,.1f} MB" if size else _SIZE, url)
             with progress.task("Downloading", size or None) as advance:
                 while block := response.read(2**18):
                     advance(file.write(block))

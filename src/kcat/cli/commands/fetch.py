@@ -11,7 +11,7 @@ def fetch(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The corpus: kitchen20.")],
     folder: Annotated[
         Path | None,
-        typer.Argument(metavar="[DIR]", help="Where to put it.", show_default="in ~/.cache/kcat"),
+        typer.Argument(metavar="DIR", help="Where to put it.", show_default="in ~/.cache/kcat"),
     ] = None,
     url: Annotated[
         str | None,
@@ -24,6 +24,8 @@ def fetch(
     ] = None,
 ) -> None:
     """Download a public corpus, once, and print where it is.
+
+    kitchen20 is a download of up to about 500 MB, of which about 350 MB are kept.
 
     Example: kcat make-db "$(kcat fetch kitchen20)" db
     """

@@ -19,7 +19,7 @@ def listen(
     model: ModelFile,
     source: Annotated[
         str | None,
-        typer.Argument(metavar="[-]", help="- for standard input.", show_default="the microphone"),
+        typer.Argument(metavar="-", help="Read standard input.", show_default="the microphone"),
     ] = None,
     variants: Variants = False,
     filename: Annotated[

@@ -15,7 +15,7 @@ def record(
     ],
     source: Annotated[
         str | None,
-        typer.Argument(metavar="[-]", help="- for standard input.", show_default="the microphone"),
+        typer.Argument(metavar="-", help="Read standard input.", show_default="the microphone"),
     ] = None,
     takes: Annotated[
         int | None,

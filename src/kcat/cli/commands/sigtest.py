@@ -24,7 +24,10 @@ def sigtest(
     dictionary: DictFile = None,
     alpha: Annotated[float, typer.Option(metavar="P", help="The significance level.")] = 0.05,
     correction: Annotated[
-        Correction, typer.Option(help="Correct the p-values for the number of pairs.")
+        Correction,
+        typer.Option(
+            metavar="|".join(Correction), help="Correct the p-values for the number of pairs."
+        ),
     ] = Correction.none,
     format: Format = Formats.text,
     metric: Annotated[
