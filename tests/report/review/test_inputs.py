@@ -4,6 +4,7 @@ import pytest
 import toy
 
 from kcat.core.errors import KcatError
+from kcat.io.locate import audio_in
 from kcat.report.review.inputs import read_detections
 
 
@@ -37,7 +38,8 @@ def test_redirected_results_find_their_audio(tmp_path, monkeypatch):
         return [toy.write_table(tmp_path / "exp/hyp.tsv", "filename label", [(name, "hum")])]
 
     assert read_detections(table("takes/a.wav"))[0].span.path == audio
-    assert read_detections(table("a.wav"), audio=[audio.parent])[0].span.path == audio
+    with audio_in(tmp_path):
+        assert read_detections(table("a.wav"))[0].span.path == audio
     with pytest.raises(KcatError, match=r"hyp\.tsv: cannot find the audio a\.wav"):
         read_detections(table("a.wav"))
     with pytest.raises(KcatError, match="listen --save"):
@@ -56,4 +58,6 @@ def test_the_command_refuses_an_output_that_would_do_harm(kcat, results, toy_cli
         (toy_clips, toy_clips / "out.tsv", "put it outside"),
     ]:
         assert cause in kcat("review", source, "-o", output, "--no-open", fails=True).stderr
+    wrong = kcat("review", hyp, "-o", tmp_path / "out.tsv", "--audio", tmp_path / "x", fails=True)
+    assert "no such folder" in wrong.stderr
     assert toy.files(tmp_path) == before

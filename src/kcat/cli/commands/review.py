@@ -6,7 +6,7 @@ import typer
 from kcat.cli.command import command
 
 
-@command()
+@command(reads=["inputs"])
 def review(
     inputs: Annotated[
         list[Path],
@@ -21,13 +21,6 @@ def review(
             "--output", "-o", metavar="LABELS", help="The table of decisions, to start or resume."
         ),
     ],
-    audio: Annotated[
-        list[Path] | None,
-        typer.Option(
-            metavar="SOURCE",
-            help="What was decoded, if the results do not lead to it. Repeat for more.",
-        ),
-    ] = None,
     order: Annotated[
         str | None,
         typer.Option(
@@ -65,7 +58,7 @@ def review(
     from kcat.report.review.session import Review
 
     log = logging.getLogger("kcat")
-    session = Review.open(inputs, output, audio=audio or (), order_by=order)
+    session = Review.open(inputs, output, order_by=order)
     progress.show_with(progress.silent)  # or each spectrogram would draw a bar
 
     def say_progress() -> None:

@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from kcat.core.corpus import UNSURE, Corpus, Span
+from kcat.core.corpus import UNSURE, Span
 from kcat.core.errors import KcatError, some, unknown
-from kcat.core.names import MICROPHONE, STANDARD_INPUT, NameIndex
+from kcat.core.names import MICROPHONE, STANDARD_INPUT
 from kcat.core.options import option
 from kcat.io import receipts
 from kcat.io.labels.detections import CLUSTER
+from kcat.io.locate import in_given_folder
 from kcat.io.saved import confidence_of
 from kcat.io.source import read_source, spelled_alike
 from kcat.report.review import order
@@ -33,17 +34,14 @@ class Detection:
     """Tells apart the clusters of all inputs, as each input numbers its own."""
 
 
-def read_detections(
-    inputs: Sequence[Path], *, audio: Sequence[Path] = (), order_by: str | None = None
-) -> list[Detection]:
-    """In the order for showing them. `audio` holds what the inputs' names may also mean.
+def read_detections(inputs: Sequence[Path], *, order_by: str | None = None) -> list[Detection]:
+    """In the order for showing them.
 
     By default, ranked tables come first, then a recogniser's results, and then clusters.
     """
     if order_by is not None and order_by not in ORDERS:
         raise unknown("order", order_by, ORDERS)
-    recordings = read_source(*audio, purpose="audio") if audio else Corpus(())
-    tables = {path: _read(path, recordings) for path in dict.fromkeys(inputs)}
+    tables = {path: _read(path) for path in dict.fromkeys(inputs)}
     respelled = iter(spelled_alike([span for spans in tables.values() for span in spans]))
     ranked, recognised, clustered, seen = [], [], [], DetectionIndex[Span]()
     clusters: dict[Span, str] = {}
@@ -72,13 +70,13 @@ def read_detections(
     return [Detection(span, clusters.get(span)) for span in queue]
 
 
-def _read(path: Path, recordings: Corpus) -> list[Span]:
+def _read(path: Path) -> list[Span]:
     """One input's detections, in the order of its rows."""
     corpus = read_source(path, purpose="results")
     # In a timed table, a row with neither times nor a class only lists a recording.
     spans = [s for s in corpus.spans if s.times or not corpus.timed or class_of(s) != UNSURE]
     spans.sort(key=_line)
-    found = _audio_of(path, {span.name: span.path for span in spans}, recordings)
+    found = _audio_of(path, {span.name: span.path for span in spans})
     return [
         replace(span, path=found[span.name], confidence=_confidence(span))
         for span in spans
@@ -86,27 +84,25 @@ def _read(path: Path, recordings: Corpus) -> list[Span]:
     ]
 
 
-def _audio_of(source: Path, stated: dict[str, Path], recordings: Corpus) -> dict[str, Path]:
+def _audio_of(source: Path, stated: dict[str, Path]) -> dict[str, Path]:
     """The file for each name that has one.
 
     A table that was written with `-o` leads to its audio. One that was redirected names it as the
-    command did: from the working directory, or from the folder that was decoded.
+    command did: from the working directory, or from the folder that was decoded, which only
+    `locate.audio_in` can then tell.
     """
-    given = {recording.name: recording.path for recording in recordings.recordings}
-    index, found, twice = NameIndex(given, recordings.origin), {}, []
+    found, twice = {}, []
     redirected = source.is_file() and not receipts.versions_of(source)
     for name, path in stated.items():
         here = Path(os.path.normpath(Path.cwd() / name))
-        if path.is_file() and not (redirected and given):
+        if path.is_file():
             found[name] = path
             if redirected and here.is_file() and not here.samefile(path):
                 twice.append(name)
-        elif (match := index.find(name)) and given[match].is_file():
-            found[name] = given[match]
-        elif file := next(filter(Path.is_file, [path, here]), None):
-            found[name] = file
-    remedy = f"name the audio that was decoded with {option('audio')}"
-    if twice:
+        elif here.is_file():
+            found[name] = here
+    remedy = f"name its folder with {option('audio')}"
+    if twice and not in_given_folder(twice):
         log.warning(
             "%s: %s is both here and beside the table; the latter is used, unless you %s",
             *(source, twice[0], remedy),

@@ -32,14 +32,7 @@ class Review:
         self._lock = threading.Lock()
 
     @classmethod
-    def open(
-        cls,
-        inputs: Sequence[Path],
-        table: Path,
-        *,
-        audio: Sequence[Path] = (),
-        order_by: str | None = None,
-    ) -> "Review":
+    def open(cls, inputs: Sequence[Path], table: Path, *, order_by: str | None = None) -> "Review":
         """Whatever would keep a decision from being saved is an error now."""
         if format_for(table, None) != "tsv":
             raise KcatError(f"{table}: decisions are a tab-separated table; name it NAME.tsv")
@@ -48,9 +41,9 @@ class Review:
                 raise KcatError(
                     f"{table}: it would be taken for the labels of {folder}; put it outside"
                 )
-        Guard([*inputs, *audio]).require_no_input(table)
+        Guard(inputs).require_no_input(table)
         decisions = Decisions(table)
-        detections = read_detections(inputs, audio=audio, order_by=order_by)
+        detections = read_detections(inputs, order_by=order_by)
         with decisions.editing():
             return cls(detections, decisions)
 
