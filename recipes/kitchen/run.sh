@@ -42,9 +42,12 @@ feats() {
   esac
 }
 
-note="Data: $corpus"
+note="Data: $corpus" warning=''
 case $corpus in
-  '') corpus=$out/synthetic note="The data is SYNTHETIC: these figures say nothing of real sound." ;;
+  '')
+    warning="The data is SYNTHETIC: these figures say nothing of real sound."
+    corpus=$out/synthetic note=$warning
+    ;;
   kitchen20) corpus=$(kcat fetch kitchen20) ;;
 esac
 
@@ -166,12 +169,13 @@ fi
 
 if stage 11 "see and hear the results"; then
   texture=$out/beyond/texture events=("${all_heard[@]/%//events.tsv}")
-  kcat plot filters "$out/feats/ica7.h5" -o "$out/plots/ica7.png" --note "$note"
-  kcat plot confusion "$test" "$texture/hyp.tsv" "${words[@]}" -o "$out/plots/confusion.png" \
-    --note "$note"
+  kcat plot filters "$out/feats/ica7.h5" -o "$out/plots/ica7.png" --note "$warning"
+  kcat plot confusion "$test" "$texture/hyp.tsv" "${words[@]}" -o "$out/plots/confusion.png"
   kcat report "$test" "${clips[@]/%//hyp.tsv}" "${words[@]}" -o "$out/report.html" \
     --event-ref "$recordings" "${events[@]/#/--event-hyp=}" \
-    --suspects "$texture/held-out.tsv" --train "$train" \
-    --title "Kitchen sounds" --note "$note"$'\n'"Recordings: $source"
+    --suspects "$texture/held-out.tsv" --train "$train" --title "Kitchen sounds"
+  # The verdicts with which the tables of stages 9 and 10 end.
+  [[ ! -f $out/results.txt ]] || printf '\nClips. %s\n' "$(tail -n 1 "$out/results.txt")"
+  [[ ! -f $out/events.txt ]] || printf 'Events. %s\n' "$(tail -n 1 "$out/events.txt")"
   echo "Open $out/report.html in a browser." >&2
 fi

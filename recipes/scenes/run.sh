@@ -122,8 +122,7 @@ if stage 7 "score"; then
 fi
 
 if stage 8 "draw the figures, and write the report"; then
-  kcat plot bars "$ref" "${figure1[@]}" -o "$out/figure1.svg" --note "$note"
-  kcat plot lengths "$ref" "${figure2[@]}" -o "$out/figure2.svg" --note "$note"
-  kcat report "$ref" "${folds[@]}" --title "Scenes, in five grouped folds" --note "$note" \
-    -o "$out/report.html"
+  kcat plot bars "$ref" "${figure1[@]}" -o "$out/figure1.svg"
+  kcat plot lengths "$ref" "${figure2[@]}" -o "$out/figure2.svg"
+  kcat report "$ref" "${folds[@]}" --title "Scenes, in five grouped folds" -o "$out/report.html"
 fi

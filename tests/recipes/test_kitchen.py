@@ -1,3 +1,4 @@
+import re
 import subprocess
 from pathlib import Path
 
@@ -17,7 +18,10 @@ def test_it_runs_every_stage_and_redoes_only_what_changed(tmp_path):
     for system in "gmm-base", "erg3-ica7", "texture":
         assert f"\n{system} " in (out / "results.txt").read_text()
     assert "SIMULATED" in (out / "events.txt").read_text()
-    assert (out / "report.html").stat().st_size > 10_000
+    assert re.search(r"\nClips\. .*best system.*\nEvents\. .*best system.*\n\Z", result.stdout)
+    note = re.search('role="note">(.*?)</p>', (out / "report.html").read_text(), re.DOTALL)[1]
+    assert "SIMULATED" in note
+    assert "my sounds" not in note
 
     features = out / "feats" / "base.h5"
     made, again = features.stat().st_mtime_ns, ("--corpus", corpus, "--out", out, "--stop-stage", 2)

@@ -85,5 +85,5 @@ HeldOut: TypeAlias = Annotated[
     typer.Option(metavar="FILE", help="Write what each example is taken for without its group."),
 ]
 Note: TypeAlias = Annotated[
-    str, typer.Option(metavar="TEXT", help="Show this too: that the data is synthetic, say.")
+    str, typer.Option(metavar="TEXT", help="Show this as a warning at the top.")
 ]

@@ -4,7 +4,7 @@ import toy
 
 @pytest.fixture(scope="session")
 def experiment(tmp_path_factory, toy_stream):
-    """The arguments of a report in which one beep is taken for a hum, and one name is markup."""
+    """The arguments of a report in which two beeps are taken for a hum, and one name is markup."""
     folder, hum = tmp_path_factory.mktemp("experiment"), "</script><img src=x onerror=x()>"
     names = {"beep": "beep", "hiss": "hiss", "hum": hum}
     truth = [(f"{label}{n}.wav", names[label]) for label in toy.CLASSES for n in range(4)]

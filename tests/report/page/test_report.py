@@ -6,8 +6,11 @@ import numpy as np
 import pytest
 import toy
 
+from kcat.core.corpus import Event
 from kcat.io.audio import read_audio
+from kcat.metrics.events import Count, count_events
 from kcat.report.page import document
+from kcat.report.page.mistakes import mistakes_in
 
 
 @pytest.fixture
@@ -23,8 +26,8 @@ def report(kcat, tmp_path):
 
 
 def heard(content, number, folder):
-    (folder / "sound.ogg").write_bytes(b64decode(content["sounds"][str(number)]["data"]))
-    return read_audio(folder / "sound.ogg", rate=toy.RATE)
+    (folder / "sound.mp3").write_bytes(b64decode(content["sounds"][str(number)]["data"]))
+    return read_audio(folder / "sound.mp3", rate=toy.RATE)
 
 
 def test_systems_are_ranked_and_tested(report, experiment):
@@ -66,7 +69,7 @@ def test_a_full_page_keeps_a_clip_for_each_cell_and_says_what_it_lacks(
     whole = report(*experiment)
     assert whole["leftOut"] == []
     sound = sum(len(excerpt["data"]) for excerpt in whole["sounds"].values())
-    limit = (tmp_path / "page.html").stat().st_size - sound + 33_000
+    limit = (tmp_path / "page.html").stat().st_size - sound + 35_500
     monkeypatch.setattr(document, "LARGEST", limit)
     content = report(*experiment)
     assert (tmp_path / "page.html").stat().st_size <= limit
@@ -92,3 +95,77 @@ def test_missing_audio_costs_only_its_sound(report, tmp_path, column):
 def test_half_a_pair_of_options_is_refused(kcat, experiment, tmp_path, option):
     arguments = *experiment[:2], option, experiment[0], "-o", tmp_path / "page.html"
     assert "go together" in kcat("report", *arguments, fails=True).stderr
+
+
+def test_the_test_by_group_gives_the_verdict_and_shares_are_not_rounded(report, tmp_path):
+    rows = [(f"{n}.wav", "beep", n % 3) for n in range(13)]
+    reference = toy.write_table(tmp_path / "ref.tsv", "filename label group", rows)
+    answers = [(f"{n}.wav", "beep" if n < 5 else "hum") for n in range(13)]
+    poor = toy.write_table(tmp_path / "poor.tsv", "filename label", answers)
+    [clips] = report(reference, poor, reference)["experiments"]
+    assert clips["verdict"].startswith("There are too few groups (3) to tell")
+    assert [test["p"][1] for test in clips["tests"]] == [[0.25], [pytest.approx(2 / 2**8)]]
+    assert clips["byClass"]["Recall"] == [[1, pytest.approx(5 / 13)]]
+
+
+def test_made_up_audio_is_called_so_with_no_note(kcat, tmp_path):
+    made, mixes, page = tmp_path / "made", tmp_path / "mixes", tmp_path / "page.html"
+    kcat("synth", "scenes", made, "--classes", 2, "--recordings", 2, "--seconds", 0.3)
+    kcat("mix", made, mixes, "--count", 1, "--seconds", 3)
+    clips, events = made / "labels.tsv", mixes / "events.tsv"
+    kcat("report", clips, clips, "--event-ref", events, "--event-hyp", events, "-o", page)
+    note = re.search('role="note">(.*?)</p>', page.read_text(), re.DOTALL)[1]
+    assert re.search("clips.* is SYNTHETIC.*\n.*recordings.* is SIMULATED", note)
+    kcat("plot", "confusion", clips, clips, "-o", tmp_path / "a.svg")
+    assert "SYNTHETIC" in (tmp_path / "a.svg").read_text()
+
+
+def test_a_suspect_was_taken_for_none_of_its_labels(report, experiment, tmp_path):
+    labels = [("a", "x"), ("a", "y"), ("b", "x"), ("b", "y"), ("c", "?"), ("d", "?"), ("d", "x")]
+    guesses = [("a", "y", 0.9), ("b", "x", 0.6), ("b", "z", 0.8), ("c", "x", 1), ("d", "x", 1)]
+    train, tested = (
+        toy.write_table(tmp_path / name, header, [(f"{file}.wav", *rest) for file, *rest in rows])
+        for name, header, rows in [
+            ("train.tsv", "filename label", labels),
+            ("cv.tsv", "filename label confidence", guesses),
+        ]
+    )
+    [found] = report(*experiment[:2], "--suspects", tested, "--train", train)["suspects"]["clips"]
+    assert (found["name"], found["label"], found["guess"]) == ("b.wav", "x, y", "z")
+
+
+def test_the_file_with_several_labels_on_a_clip_is_named(kcat, tmp_path):
+    one = toy.write_table(tmp_path / "one.tsv", "filename label", [("a.wav", "x")])
+    two = toy.write_table(tmp_path / "two.tsv", "filename label", [("a.wav", "x"), ("a.wav", "y")])
+    result = kcat("report", one, two, "-o", tmp_path / "page.html", fails=True)
+    assert "two.tsv: the page cannot show clips with several labels" in result.stderr
+
+
+def test_unjudged_time_is_shown_and_holds_no_mistake(report, toy_stream, tmp_path):
+    def table(name, *rows):
+        header = "filename onset offset event_label"
+        return toy.write_table(tmp_path / name, header, [(toy_stream[0], *row) for row in rows])
+
+    reference = table("ref.tsv", (0, 1, "beep"), (1, 2, "others"), ("", "", "?"))
+    heard = table("hyp.tsv", (1, 1.5, "hum"), (3, 4, "hum"), (0, 5, "?"))
+    [recording] = report(reference, heard)["experiments"][0]["recordings"]
+    assert [[mark[:3] for mark in track] for track in recording["tracks"]] == [
+        [[0, 1, "beep"], [2, 5, "?"]],
+        [[1, 1.5, "hum"], [3, 4, "hum"]],
+    ]
+    assert recording["mistakes"] == [[[0, 1, "beep", True], [1, 1.5, "hum", False]]]
+
+
+def test_the_marked_mistakes_are_those_that_the_scores_count():
+    rng = np.random.default_rng(0)
+
+    def events(labels):
+        starts = rng.integers(0, 40, rng.integers(8)) / 4
+        return [Event(at, at + rng.integers(9) / 4, str(rng.choice(labels))) for at in starts]
+
+    for _ in range(60):
+        reference, hypothesis = events(["a", "b", "others", "?"]), events(["a", "b", "others"])
+        missed = [mistake.missed for mistake in mistakes_in(reference, hypothesis, 0.2)]
+        counts = count_events(reference, hypothesis, collar=0.2)
+        assert missed.count(True) == counts[Count.MISSED_EVENTS]
+        assert missed.count(False) == counts.false_alarms

@@ -15,8 +15,8 @@ from kcat.report.review.media import view_of
 def test_a_faint_tone_is_loud_and_audible_at_any_rate(tmp_path, rate, pitch, heard):
     tone = 0.2 + 0.0005 * np.sin(2 * np.pi * pitch * np.arange(rate // 10) / rate)
     view = view_of(Span("a", toy.write(tmp_path / "a.wav", tone, rate)))
-    (tmp_path / "a.ogg").write_bytes(b64decode(view["sound"]["data"]))
-    samples = read_audio(tmp_path / "a.ogg", rate=toy.RATE)
+    (tmp_path / "a.mp3").write_bytes(b64decode(view["sound"]["data"]))
+    samples = read_audio(tmp_path / "a.mp3", rate=toy.RATE)
     assert samples.std() == pytest.approx(0.33, abs=0.05)
     peak = np.abs(np.fft.rfft(samples)).argmax() * toy.RATE / len(samples)
     assert peak == pytest.approx(heard, rel=0.03)

@@ -2,7 +2,7 @@ import pytest
 import toy
 from browser import ENTER, LEFT, RIGHT
 
-READY = "!busy && (!current || stage.node.ariaBusy === 'false')"
+READY = "![...document.querySelectorAll('[aria-busy=true]')].some((node) => node.checkVisibility())"
 MARKUP = "</script><img src=x onerror=x()>"
 
 
@@ -29,9 +29,9 @@ def test_from_opening_to_training_by_keyboard(page, serve, results, kcat, tmp_pa
     rows = [(0.54, 1.2, "beep", 0.1), (1.8, 2.6, "hum", 0.2), (2.6, 3.3, "hum", 0.4)]
     hyp = results(*rows, (3.4, 3.9, "beep", 0.3))
     open_review(page, serve(hyp))
-    page.value("document.querySelector('audio').onplaying = () => (window.played = current.number)")
+    page.value("void (document.querySelector('audio').onplaying = (e) => (e.target.id = 'heard'))")
     press(page, "i" + LEFT * 4, ENTER)
-    page.wait("window.played === 1")
+    page.wait("document.querySelector('#heard')?.currentTime > 0.4")
     press(page, "chiss" + ENTER, "1", "z", "x")
     open_review(page, serve(hyp))
     assert page.texts(".tally") == ["3 of 4 judged"]
@@ -66,6 +66,7 @@ def test_a_clip_on_a_narrow_screen(page, serve, toy_stream, tmp_path):
     toy.assert_near(toy.events(table.read_text()), [(2, 5, MARKUP)])
 
 
+@pytest.mark.parametrize("browser", ["chromedriver"], indirect=True)
 def test_ten_thousand_segments_are_named_by_cluster(page, serve, results, tmp_path):
     rows = [(at / 2000, at / 2000, f"cluster0{1 + at % 9}", "") for at in range(10_000)]
     open_review(page, serve(results(*rows)))

@@ -9,6 +9,7 @@ from kcat.cli.options import Channel, DictFile, ModelFile, Note
 from kcat.cli.scoring import MATCHING, Hypotheses, Hypothesis, Reference
 
 if TYPE_CHECKING:
+    from kcat.report.plots.canvas import Canvas
     from kcat.report.results import ClipResult
 
 plot = typer.Typer(
@@ -45,7 +46,7 @@ def confusion(
     from kcat.report.plots.confusion import draw_confusion
 
     with drawing(output, note) as figure:
-        [result] = _clip_results(reference, [hypothesis], dictionary)
+        [result] = _clip_results(figure, reference, [hypothesis], dictionary)
         draw_confusion(figure, result, percent=percent)
 
 
@@ -79,6 +80,7 @@ def timeline(
     Example: kcat plot timeline breakfast.wav --ref labels.tsv --hyp events.tsv -o breakfast.png
     """
     from kcat.cli.inputs import dictionary_from
+    from kcat.report.artificial import cautions
     from kcat.report.plots.canvas import drawing
     from kcat.report.plots.lanes import Timeline
     from kcat.report.plots.timeline import draw_timeline
@@ -93,6 +95,7 @@ def timeline(
             start=start,
             end=end,
         )
+        figure.cautions = cautions([audio.absolute()])
         draw_timeline(figure, known)
 
 
@@ -123,6 +126,7 @@ def sensitivity(
     from kcat.cli.inputs import model_from
     from kcat.data.source import FeatureSource
     from kcat.decode.options import decoding_from
+    from kcat.report.artificial import cautions
     from kcat.report.plots.canvas import drawing
     from kcat.report.plots.sensitivity import draw_sensitivity
     from kcat.report.sweep import sweep
@@ -131,6 +135,7 @@ def sensitivity(
         loaded = model_from(model, channel, **encoding)
         source = FeatureSource.open([reference], loaded.front_end)
         swept = sweep(loaded, source, decoding_from(**decoding), **matching)
+        figure.cautions = cautions(recording.path for recording in source.corpus.recordings)
         draw_sensitivity(figure, loaded.system, swept)
 
 
@@ -172,7 +177,7 @@ def bars(
     from kcat.report.plots.scenes import draw_bars
 
     with drawing(output, note) as figure:
-        draw_bars(figure, _clip_results(reference, hypotheses, dictionary))
+        draw_bars(figure, _clip_results(figure, reference, hypotheses, dictionary))
 
 
 @plot.command()
@@ -192,18 +197,21 @@ def lengths(
     from kcat.report.plots.scenes import draw_lengths
 
     with drawing(output, note) as figure:
-        draw_lengths(figure, _clip_results(reference, hypotheses, dictionary))
+        draw_lengths(figure, _clip_results(figure, reference, hypotheses, dictionary))
 
 
 def _clip_results(
-    reference: Path, hypotheses: list[Path], dictionary: Path | None
+    figure: "Canvas", reference: Path, hypotheses: list[Path], dictionary: Path | None
 ) -> list["ClipResult"]:
+    """Also gives the figure its cautions."""
     from kcat.core.errors import KcatError
+    from kcat.report.artificial import audio_of, cautions
     from kcat.report.evaluate import evaluate
     from kcat.report.results import ClipResult
 
     results = evaluate(reference, hypotheses, dictionary=dictionary)
     if clips := [result for result in results if isinstance(result, ClipResult)]:
+        figure.cautions = cautions(audio_of(clips[0]))
         return clips
     raise KcatError(
         f"{hypotheses[0]}: this figure needs labels of clips, one each, and no events or tags"

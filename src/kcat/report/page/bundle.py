@@ -11,7 +11,7 @@ from string import Template
 from typing import Any
 
 from kcat import __version__
-from kcat.io.opus import MEDIA_TYPE
+from kcat.io.mp3 import MEDIA_TYPE
 
 _SHARED_SCRIPTS = "elements", "player", "spectrogram"
 

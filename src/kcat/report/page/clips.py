@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from kcat.core.corpus import Recording, Span
+from kcat.core.corpus import LATE, UNSURE, Recording, Span
+from kcat.metrics.pairing import milliseconds, rows_by_clip
 from kcat.report.page.sounds import Playlist
 from kcat.report.results import ClipResult
 
@@ -49,17 +50,19 @@ def described(span: Span, sounds: Playlist) -> dict[str, Any]:
 
 
 def answers_to(clips: Sequence[Span], answers: Mapping[str, Recording]) -> list[Span | None]:
-    """A hypothesis's row for each clip: by its times, or the only one for a whole recording."""
-
-    def key(name: str, span: Span) -> tuple[object, ...]:
-        return name, *(round(time, 3) for time in span.times or ())
-
-    rows = {
-        key(name, span): span for name, recording in answers.items() for span in recording.spans
+    """A hypothesis's most confident row for each clip, if it names a class for that clip."""
+    rows = {name: rows_by_clip(recording.spans) for name, recording in answers.items()}
+    ends = {
+        name: max((times[1] for times in given if times), default=0) for name, given in rows.items()
     }
-    rows |= {
-        (name,): recording.spans[0]
-        for name, recording in answers.items()
-        if len(recording.spans) == 1
-    }
-    return [rows.get(key(clip.name, clip)) for clip in clips]
+
+    def answer(clip: Span) -> Span | None:
+        given, times = rows.get(clip.name, {}), milliseconds(clip.times)
+        if times is None and len(given) == 1:  # a whole clip's answer may have times
+            [times] = given
+        elif times and given and 0 < times[1] - ends[clip.name] <= LATE:  # cut at the audio's end
+            times = times[0], ends[clip.name]
+        named = (row for row in given.get(times, ()) if row.label not in (None, UNSURE))
+        return max(named, key=lambda row: row.confidence or 0, default=None)
+
+    return list(map(answer, clips))

@@ -1,10 +1,11 @@
 """Putting the page together, within its size."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from kcat.core.errors import KcatError
+from kcat.report.artificial import audio_of, cautions
 from kcat.report.page.bundle import bundle
 from kcat.report.page.clips import confusions
 from kcat.report.page.experiment import Experiment
@@ -21,13 +22,14 @@ LARGEST = 25_000_000
 """Bytes."""
 _NOTES = 10_000
 """Bytes kept back for saying which sounds were left out."""
-_SCRIPTS = "tables", "clips", "timeline", "main"
+_SCRIPTS = "tables", "clips", "confusions", "lanes", "timeline", "main"
 
 
 def page(
     title: str, note: str, experiments: Sequence[Experiment], suspects: Sequence[Suspect] | None
 ) -> str:
     """Figures and pictures come first, and sound fills the room that they leave."""
+    note = "\n".join([*note.splitlines(), *_cautions(experiments)])
     playlist = Playlist()
     doubted = None if suspects is None else doubts(suspects, playlist)  # first in line for sound
     sections = [_section(experiment, playlist) for experiment in experiments]
@@ -44,7 +46,14 @@ def page(
     left_out += unheard
     for sentence in left_out:
         log.info("Left out of the page: %s", sentence)
-    return _html(title, note, content | {"sounds": sounds})
+    return _html(title, note, content | sounds)
+
+
+def _cautions(experiments: Sequence[Experiment]) -> Iterator[str]:
+    for experiment in experiments:
+        kind = "clips" if isinstance(experiment.results[0], ClipResult) else "recordings"
+        subject = f"the {kind}' audio" if experiments[1:] else "the audio"
+        yield from cautions(audio_of(experiment.results[0]), subject)
 
 
 def _section(experiment: Experiment, playlist: Playlist) -> tuple[dict[str, Any], list[str]]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from kcat.core.corpus import Recording
 from kcat.core.errors import KcatError
-from kcat.metrics.pairing import pair_recordings
+from kcat.metrics.pairing import has_tags, pair_recordings
 from kcat.report.evaluate import evaluate
 from kcat.report.pairwise import PairwiseTest, pairwise_tests
 from kcat.report.reading import read_alike
@@ -34,13 +34,14 @@ class Experiment:
     ) -> "Experiment":
         """`scoring` holds the other options of `evaluate`."""
         scored = evaluate(reference, hypotheses, dictionary=dictionary, seed=seed, **scoring)
-        if not (results := [result for result in scored if not isinstance(result, TagResult)]):
-            raise KcatError(
-                f"{reference}: the page cannot show clips with several labels; "
-                "use `kcat score`, `kcat compare` and `kcat sigtest`"
-            )
         events = scoring.get("mode") == "events"
         truth, found = read_alike(reference, hypotheses, dictionary, events=events)
+        if not (results := [result for result in scored if not isinstance(result, TagResult)]):
+            tagged = next(filter(has_tags, (truth, *found)), truth)
+            raise KcatError(
+                f"{tagged.origin}: the page cannot show clips with several labels; "
+                "use `kcat score`, `kcat compare` and `kcat sigtest`"
+            )
         answers = {
             result.system: pair_recordings(truth, hypothesis)
             for result, hypothesis in zip(results, found, strict=True)

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from kcat.core import progress
-from kcat.core.corpus import Recording
+from kcat.core.corpus import UNSURE, Recording, Span
 from kcat.core.errors import BadAudio
+from kcat.report.page.mistakes import Mistake, mistakes_in
 from kcat.report.page.picture import picture_of
 from kcat.report.page.sounds import Playlist
 from kcat.report.plots.lanes import marks_of
@@ -24,20 +25,22 @@ def timelines(
 ) -> tuple[dict[str, Any], list[str]]:
     """A recording's tracks are the reference and then each system, as lists of marks."""
     recordings = results[0].recordings
-    shown: list[tuple[Recording, list[Recording | None]]] = []
+    shown: list[tuple[Recording, list[Sequence[Span]], list[list[Mistake]]]] = []
     room = _EVENTS
-    for recording in recordings:
-        tracks = [recording, *(answers[result.system].get(recording.name) for result in results)]
-        size = sum(len(track.spans) for track in tracks if track)
-        if size <= room and len(shown) < _RECORDINGS:
-            shown.append((recording, tracks))
+    for at, recording in enumerate(recordings):
+        heard = (answers[result.system].get(recording.name) for result in results)
+        spans = [recording.spans, *(_detections(answer) for answer in heard)]
+        if sum(map(len, spans)) > room or len(shown) == _RECORDINGS:
+            continue
+        mistakes = [mistakes_in(r.references[at], r.hypotheses[at], r.collar) for r in results]
+        if (size := sum(map(len, spans)) + sum(map(len, mistakes))) <= room:
+            shown.append((recording, spans, mistakes))
             room -= size
 
-    seconds = sum(sounds.duration(recording.path) or 0 for recording, _ in shown)
+    seconds = sum(sounds.duration(recording.path) or 0 for recording, *_ in shown)
     density, content = min(_DENSEST, _COLUMNS / max(seconds, 1)), []
     with progress.task("Drawing spectrograms", len(shown)) as advance:
-        for recording, tracks in shown:
-            spans = [track.spans if track else () for track in tracks]
+        for recording, spans, mistakes in shown:
             last = max((span.offset or 0 for track in spans for span in track), default=0)
             duration = sounds.duration(recording.path) or last or 1.0
             picture = _picture(recording.path, density, sounds)
@@ -48,12 +51,17 @@ def timelines(
                     "picture": picture,
                     "sound": sounds.recording(recording.path),
                     "tracks": [marks_of(track, duration) for track in spans],
+                    "mistakes": mistakes,
                 }
             )
             advance(1)
     missing = len(recordings) - len(shown)
     note = f"The timelines of {missing:,} of {len(recordings):,} recordings, for lack of room."
-    return {"recordings": content}, [note] if missing else []
+    return {"recordings": content, "unjudged": UNSURE}, [note] if missing else []
+
+
+def _detections(answer: Recording | None) -> Sequence[Span]:
+    return [span for span in answer.spans if span.label != UNSURE] if answer else []
 
 
 def _picture(path: Path, density: float, sounds: Playlist) -> dict[str, Any] | None:

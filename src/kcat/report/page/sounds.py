@@ -10,14 +10,21 @@ from kcat.core import progress
 from kcat.core.corpus import Span
 from kcat.core.errors import BadAudio, some
 from kcat.io.audio import probe, read_blocks
-from kcat.io.opus import RATE, OpusEncoder, largest_size
+from kcat.io.mp3 import Mp3Encoder, Quality
 from kcat.report.page.tables import counted
 
 log = logging.getLogger(__name__)
 
 LONGEST_CLIP = 30.0
 """Seconds of a clip that the page plays."""
-_BIT_RATES = 48_000, 32_000, 24_000, 20_000, 16_000
+_SHORTEST = 0.001
+_QUALITIES = (
+    Quality(bit_rate=64_000, rate=32_000, cutoff=15_500),
+    Quality(bit_rate=48_000, rate=32_000, cutoff=15_000),
+    Quality(bit_rate=32_000, rate=24_000, cutoff=11_000),
+    Quality(bit_rate=24_000, rate=24_000, cutoff=10_000),
+    Quality(bit_rate=16_000, rate=16_000, cutoff=7_500),
+)
 _WRAPPING = 60
 """Bytes of JSON around one sound."""
 
@@ -61,26 +68,28 @@ class Playlist:
     def recording(self, path: Path) -> int | None:
         return self._number(_Excerpt(path, 0.0, self.duration(path) or 0.0, False))
 
-    def embed(self, room: int) -> tuple[dict[int, Any], list[str]]:
+    def embed(self, room: int) -> tuple[dict[str, Any], list[str]]:
         """The sounds by number, in `room` bytes of JSON, and a sentence for each thing left out."""
         wanted = list(self._numbers)
-        roomy = (rate for rate in _BIT_RATES if _cost(wanted, rate) <= room)
-        bit_rate = next(roomy, _BIT_RATES[-1])
-        chosen = _chosen(wanted, bit_rate, room)
+        roomy = (quality for quality in _QUALITIES if _cost(wanted, quality) <= room)
+        quality = next(roomy, _QUALITIES[-1])
+        chosen = _chosen(wanted, quality, room)
         sounds = {}
-        for excerpt, data in self._encoded(chosen.values(), bit_rate):
+        for excerpt, data in self._encoded(chosen.values(), quality):
             if (room := room - len(data) - _WRAPPING) >= 0:
                 sounds[excerpt] = {"seconds": round(excerpt.seconds, 3), "data": data}
         kept = {whole: part for whole, part in chosen.items() if part in sounds}
         numbered = {self._numbers[whole]: sounds[part] for whole, part in kept.items()}
-        return numbered, self._left_out(kept)
+        return {"sounds": numbered, "cutoff": quality.cutoff}, self._left_out(kept)
 
     def _number(self, excerpt: _Excerpt) -> int | None:
-        if excerpt.seconds * RATE < 2:
+        if excerpt.seconds < _SHORTEST:
             return None
         return self._numbers.setdefault(excerpt, len(self._numbers))
 
-    def _encoded(self, excerpts: Iterable[_Excerpt], rate: int) -> Iterator[tuple[_Excerpt, str]]:
+    def _encoded(
+        self, excerpts: Iterable[_Excerpt], quality: Quality
+    ) -> Iterator[tuple[_Excerpt, str]]:
         by_file: dict[Path, list[_Excerpt]] = {}
         for excerpt in excerpts:
             by_file.setdefault(excerpt.path, []).append(excerpt)
@@ -88,7 +97,7 @@ class Playlist:
         with progress.task("Compressing audio", total) as advance:
             for path, of_file in by_file.items():
                 try:
-                    for excerpt, data in _cut(path, of_file, rate, advance):
+                    for excerpt, data in _cut(path, of_file, quality, advance):
                         yield excerpt, b64encode(data).decode()
                 except BadAudio as error:
                     self.reject(path, error)
@@ -123,20 +132,20 @@ class Playlist:
         return notes
 
 
-def _cost(excerpts: Iterable[_Excerpt], bit_rate: int) -> int:
+def _cost(excerpts: Iterable[_Excerpt], quality: Quality) -> int:
     """Bytes in the page, where Base64 makes four of three."""
-    return sum(largest_size(excerpt.seconds, bit_rate) * 4 // 3 + _WRAPPING for excerpt in excerpts)
+    return sum(quality.largest_size(excerpt.seconds) * 4 // 3 + _WRAPPING for excerpt in excerpts)
 
 
-def _chosen(wanted: list[_Excerpt], bit_rate: int, room: int) -> dict[_Excerpt, _Excerpt]:
+def _chosen(wanted: list[_Excerpt], quality: Quality, room: int) -> dict[_Excerpt, _Excerpt]:
     """The part of each excerpt that fits. Clips and recordings may each claim half the room."""
     recordings = [excerpt for excerpt in wanted if not excerpt.clip]
-    reserved, chosen = min(room // 2, _cost(recordings, bit_rate)), {}
+    reserved, chosen = min(room // 2, _cost(recordings, quality)), {}
     for clip in wanted:
-        if clip.clip and (cost := _cost([clip], bit_rate)) <= room - reserved:
+        if clip.clip and (cost := _cost([clip], quality)) <= room - reserved:
             chosen[clip], room = clip, room - cost
     for recording in recordings:
-        if (cost := _cost([recording], bit_rate)) > room:
+        if (cost := _cost([recording], quality)) > room:
             if (seconds := int(recording.seconds * room / cost) - 1) > 0:
                 chosen[recording] = recording._replace(seconds=seconds)
             break
@@ -145,19 +154,19 @@ def _chosen(wanted: list[_Excerpt], bit_rate: int, room: int) -> dict[_Excerpt, 
 
 
 def _cut(
-    path: Path, excerpts: list[_Excerpt], bit_rate: int, advance: progress.Advance
+    path: Path, excerpts: list[_Excerpt], quality: Quality, advance: progress.Advance
 ) -> Iterator[tuple[_Excerpt, bytes]]:
     """Compress any number of excerpts in one pass over their file, a block at a time."""
-    waiting, position = sorted(excerpts, reverse=True), 0
-    active: dict[_Excerpt, OpusEncoder] = {}
-    for block in read_blocks(path, rate=RATE):
-        while waiting and int(waiting[-1].start * RATE) < position + len(block):
-            active[waiting.pop()] = OpusEncoder(bit_rate)
+    waiting, position, rate = sorted(excerpts, reverse=True), 0, quality.rate
+    active: dict[_Excerpt, Mp3Encoder] = {}
+    for block in read_blocks(path, rate=rate):
+        while waiting and int(waiting[-1].start * rate) < position + len(block):
+            active[waiting.pop()] = Mp3Encoder(quality)
         for excerpt, encoder in list(active.items()):
-            first = int(excerpt.start * RATE) - position
-            last = first + round(excerpt.seconds * RATE)
+            first = int(excerpt.start * rate) - position
+            last = first + round(excerpt.seconds * rate)
             encoder.push(part := block[max(first, 0) : last])
-            advance(len(part) / RATE)
+            advance(len(part) / rate)
             if last <= len(block):
                 yield excerpt, active.pop(excerpt).finish()
         if not (waiting or active):

@@ -3,7 +3,7 @@
 import logging
 import textwrap
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -59,18 +59,24 @@ _STYLE: dict[str, Any] = {
 }
 
 
+class Canvas(Figure):
+    cautions: Sequence[str] = ()
+    """Sentences for the banner, below the user's note."""
+
+
 @contextmanager
-def drawing(path: Path, note: str = "") -> Iterator[Figure]:
+def drawing(path: Path, note: str = "") -> Iterator[Canvas]:
     """A blank figure, which is saved in the format that the suffix names if the block ends well."""
     suffix = path.suffix.lower()
     if suffix not in _UNDATED:
         raise KcatError(f"{path}: cannot write it: its name must end in {', '.join(_UNDATED)}")
     with style.context(["default", _STYLE]):
-        figure = Figure(layout="constrained")
+        figure = Canvas(layout="constrained")
         yield figure
-        if note:  # above the figure, which grows to hold it as it is saved
+        if lines := [*note.splitlines(), *figure.cautions]:
+            # Above the figure, which grows to hold it as it is saved.
             width = figure.get_figwidth()
-            text = textwrap.fill(visible(note), int(11 * width))
+            text = "\n".join(textwrap.fill(visible(line), int(11 * width)) for line in lines)
             box = {"facecolor": _AMBER, "linewidth": 0, "pad": 5}
             figure.text(0.17 / width, 1.005, text, va="bottom", weight="bold", bbox=box)
         with replacing(path) as partial, warnings.catch_warnings(record=True) as caught:

@@ -12,7 +12,7 @@ from kcat.core.errors import KcatError
 from kcat.io.audio import probe
 from kcat.io.excerpt import Excerpt, read_excerpt
 from kcat.io.files import Version, version_of
-from kcat.io.opus import RATE, OpusEncoder
+from kcat.io.mp3 import Mp3Encoder, Quality
 from kcat.report.page.picture import picture_of
 from kcat.report.plots.spectrogram import spectrogram_of
 
@@ -21,7 +21,9 @@ LONGEST_VIEW = 30.0
 REACH = 60.0
 """Seconds before and after a detection that may be shown."""
 
-_BIT_RATE, _COLUMNS, _QUALITY = 96_000, 1_200, 90
+_SOUND = Quality(bit_rate=320_000, rate=48_000, cutoff=20_000)
+"""At this sample rate, the highest bit rate is several times quicker to encode than 128 kbit/s."""
+_COLUMNS, _JPEG_QUALITY = 1_200, 90
 _PEAK, _MOST_GAIN = 0.5, 10 ** (90 / 20)
 _RUMBLE, _AUDIBLE = 300, 18_000
 """Hz."""
@@ -56,7 +58,7 @@ def view_of(detection: Span, window: tuple[float, float] | None = None) -> dict[
         "isLast": audio.seconds < end - start - 0.001,
         "times": (onset, offset),
         "picture": _picture(levelled),
-        "sound": {"data": _opus(levelled, slowdown), "slowdown": slowdown},
+        "sound": {"data": _mp3(levelled, slowdown), "slowdown": slowdown},
     }
 
 
@@ -68,7 +70,7 @@ def _duration(path: Path, version: Version | None) -> float:
 
 def _slowdown(audio: Excerpt) -> int:
     """By how much to slow a sound that is mostly ultrasonic, such as a bat's call."""
-    if audio.rate <= RATE:
+    if audio.rate <= _SOUND.rate:
         return 1
     size = min(1024, len(audio.samples))
     frames = audio.samples[: len(audio.samples) // size * size].reshape(-1, size)
@@ -81,9 +83,9 @@ def _slowdown(audio: Excerpt) -> int:
     return round(audio.rate / 24_000)
 
 
-def _opus(audio: Excerpt, slowdown: int) -> str:
-    played = Excerpt(audio.samples, audio.rate // slowdown).at_rate(RATE)
-    encoder = OpusEncoder(_BIT_RATE)
+def _mp3(audio: Excerpt, slowdown: int) -> str:
+    played = Excerpt(audio.samples, audio.rate // slowdown).at_rate(_SOUND.rate)
+    encoder = Mp3Encoder(_SOUND)
     encoder.push(np.tanh(played.samples))  # what surrounds a quiet detection may be far louder
     return b64encode(encoder.finish()).decode()
 
@@ -91,4 +93,4 @@ def _opus(audio: Excerpt, slowdown: int) -> str:
 def _picture(audio: Excerpt) -> dict[str, Any]:
     samples, rate = audio.at_rate(max(audio.rate, 8_000))
     bands = min(200, int(40 * np.log1p(rate / 1400)))  # as many as the lowest bins allow
-    return picture_of(spectrogram_of([samples], rate, len(samples), _COLUMNS, bands), _QUALITY)
+    return picture_of(spectrogram_of([samples], rate, len(samples), _COLUMNS, bands), _JPEG_QUALITY)

@@ -35,19 +35,8 @@ function part(title, help, controls, ...body) {
 function menu(label, names, choose) {
   if (names.length < 2) return null;
   const options = names.map((name) => el("option", {}, name));
-  const select = el("select", { onchange: () => choose(select.selectedIndex) }, options);
+  // After Back, a browser would restore the choice without telling the page.
+  const properties = { autocomplete: "off", onchange: () => choose(select.selectedIndex) };
+  const select = el("select", properties, options);
   return el("label", {}, label, select);
 }
-
-function table(selector, header, rows) {
-  const head = el("thead", {}, el("tr", {}, header));
-  const body = el(
-    "tbody",
-    {},
-    rows.map((row) => (row instanceof Node ? row : el("tr", {}, row))),
-  );
-  return el("div.scroll", {}, el(`table${selector}`, {}, head, body));
-}
-
-const rowHeader = (name) => el("th", { scope: "row", title: name }, el("span.name", {}, name));
-const columnHeader = (name) => el("th", { scope: "col", title: name }, el("span.name", {}, name));

@@ -8,16 +8,23 @@ function addSection(title, summary, ...parts) {
   return id;
 }
 
-for (const own of content.experiments) {
+for (const experiment of content.experiments) {
   const [title, listening] =
-    own.kind === "clips" ? ["Clips", confusionPart] : ["Recordings", timelinePart];
+    experiment.kind === "clips" ? ["Clips", confusionPart] : ["Recordings", timelinePart];
   const parts = [systemsPart, significancePart, listening, classesPart];
   addSection(
     title,
-    own.summary,
-    parts.map((make) => make(own)),
+    experiment.summary,
+    parts.map((make) => make(experiment)),
   );
 }
+
+document.body.append(el("button.stop", { onclick: () => player.stop() }, "■ Stop"));
+document
+  .querySelector("footer")
+  .append(
+    ` The sound is mono MP3, up to ${content.cutoff / 1000} kHz; the figures come from the originals.`,
+  );
 
 if (content.suspects) {
   const summary =

@@ -1,4 +1,4 @@
-// The one player: whatever starts, stops what was playing. A sound's `data` is Opus in Base64.
+// The one player: whatever starts, stops what was playing. A sound's `data` is MP3 in Base64.
 
 const player = (() => {
   const audio = document.body.appendChild(el("audio"));
@@ -24,6 +24,7 @@ const player = (() => {
     listener = null;
     cancelAnimationFrame(frame);
     audio.pause();
+    document.body.classList.remove("sounding");
     last?.onStop(ended);
   }
 
@@ -35,16 +36,25 @@ const player = (() => {
     stop();
     load(sound);
     listener = callbacks;
+    document.body.classList.add("sounding");
     audio.currentTime = time;
     audio.play().catch((error) => {
       if (error.name === "AbortError") return; // something else was started first
+      if (error.name !== "NotAllowedError") return fail(error);
       stop();
-      if (error.name === "NotAllowedError") return callbacks.onRefusal?.();
-      alert(`This browser cannot play the page's Opus audio: ${error.message}`);
+      callbacks.onRefusal?.();
     });
     tick();
   }
 
+  function fail(error) {
+    loaded = null;
+    if (!listener) return;
+    stop();
+    alert(`This browser cannot play the sound. Is there an output device? (${error.message})`);
+  }
+
+  audio.onerror = () => fail(audio.error);
   audio.onended = () => stop(true);
   addEventListener("keydown", (event) => event.key === "Escape" && stop());
 

@@ -1,8 +1,38 @@
 // The figures: systems side by side, which of them differ, and each class.
 
-function systemsPart({ systems, headline, meanings }) {
+/** Scrolls sideways where it is too wide, and then says on which side there is more. */
+function scroller(child) {
+  const view = el("div.scroll", { onscroll: update }, child);
+  const [left, right] = ["← more", "more →"].map((text, side) => {
+    const onclick = () => view.scrollBy((side ? 0.6 : -0.6) * view.clientWidth, 0);
+    return el("button", { onclick, tabIndex: -1 }, text);
+  });
+  const cues = el("div.cues", { ariaHidden: "true" }, left, right);
+
+  function update() {
+    left.disabled = view.scrollLeft < 1;
+    right.disabled = view.scrollLeft + view.clientWidth > view.scrollWidth - 2;
+    cues.hidden = left.disabled && right.disabled;
+  }
+
+  const observer = new ResizeObserver(() => requestAnimationFrame(update));
+  for (const node of [view, child]) observer.observe(node);
+  return el("div.scroller", {}, cues, view);
+}
+
+function table(selector, header, rows) {
+  const head = el("thead", {}, el("tr", {}, header));
+  const body = rows.map((row) => el("tr", {}, row));
+  return scroller(el(`table${selector}`, {}, head, el("tbody", {}, body)));
+}
+
+const rowHeader = (name) => el("th", { scope: "row" }, el("span.whole", {}, name));
+const columnHeader = (name) => el("th", { scope: "col" }, el("span.whole", {}, name));
+
+function systemsPart({ systems, headline, meanings, verdict }) {
   const columns = systems[0].figures.map(([name]) => name).filter((name) => name !== headline);
-  const heading = (name) => el("th", { scope: "col", title: meanings[name] ?? "" }, name);
+  const heading = (name) =>
+    el("th", { scope: "col", title: meanings[name] ?? "" }, name.replace(`${headline} `, ""));
   const rows = systems.map(({ name, score, interval, figures }) => {
     const texts = new Map(figures);
     const whisker =
@@ -20,19 +50,21 @@ function systemsPart({ systems, headline, meanings }) {
     el("span.scale", {}, el("i", {}, "0"), el("i", {}, "100%")),
   );
   const header = [columnHeader("System"), heading(headline), scale, columns.map(heading)];
-  const glossary = Object.entries(meanings).map(([name, meaning]) =>
-    el("span", {}, el("b", {}, name), ` ${meaning}`),
-  );
+  const glossary = Object.entries(meanings).map(([name, meaning]) => [
+    el("dt", {}, name),
+    el("dd", {}, meaning),
+  ]);
   const help = [
     systems.length > 1 && `Ranked by ${headline}. `,
-    systems[0].interval && "A whisker spans the 95% interval.",
+    systems[0].interval && "The 95% interval shows how far it could move on other data like this.",
   ];
   return part(
     "Systems",
     help,
     null,
+    verdict && el("p.verdict", {}, verdict),
     table(".systems", header, rows),
-    el("p.glossary", {}, glossary),
+    el("dl.glossary", {}, glossary),
   );
 }
 
@@ -60,7 +92,21 @@ function significancePart({ systems, tests }) {
   const help =
     `In a marked cell the column's system is better than the row's, with p under ${tests[0].alpha}. ` +
     "The p-values are not corrected for the number of pairs.";
-  return part("Significance", help, null, el("div.figures", {}, tests.map(triangle)));
+  const [trusted, byClip] = tests.map(triangle);
+  const caution =
+    "It takes clips to be independent, but those of one group are alike. " +
+    "So it can mark a difference that is only chance: trust the test above.";
+  const second =
+    byClip &&
+    el(
+      "details",
+      {},
+      el("summary", {}, "A test that ignores the groups"),
+      el("p.help", {}, caution),
+      byClip,
+    );
+  const tooFew = tests[0].tooFew && el("p.too-few", {}, tests[0].tooFew);
+  return part("Significance", help, null, tooFew, trusted, second);
 }
 
 function classesPart({ kind, systems, classes, byClass }) {

@@ -3,15 +3,16 @@
 
 const WIDEST = 400_000; // pixels of a strip
 const CLOSEST = 2_000; // pixels for a second
+const CONTEXT = 0.5; // seconds that are played before and after a mistake
 
-function timelinePart({ systems, recordings }) {
+function timelinePart({ systems, recordings, unjudged }) {
   if (!recordings.length) return null;
   const holder = el("div");
   let [system, current] = [0, null];
 
   function show(recording) {
     player.stop();
-    current = timeline(recording);
+    current = timeline(recording, unjudged);
     current.compare(system, systems[system].name);
     holder.replaceChildren(current.node);
   }
@@ -19,27 +20,31 @@ function timelinePart({ systems, recordings }) {
   const controls = [
     menu(
       "Recording",
-      recordings.map((own) => own.name),
+      recordings.map(({ name }) => name),
       (at) => show(recordings[at]),
     ),
     menu(
       "System",
-      systems.map((own) => own.name),
+      systems.map(({ name }) => name),
       (at) => current.compare((system = at), systems[at].name),
     ),
   ];
   show(recordings[0]);
   const help =
-    "Click to play from there. Space pauses, the arrows skip, and Ctrl with the wheel zooms.";
+    "Click to play from there, and on an event to see its times. Then Space plays or pauses, " +
+    "← and → skip, + and − zoom, and N and P go to the next or previous mistake: " +
+    "an event that was missed altogether, or a false alarm.";
   return part("Timeline", help, controls, holder);
 }
 
-function timeline({ name, duration, picture, sound, tracks }) {
+function timeline(recording, unjudged) {
+  const { name, duration, picture, sound } = recording;
   const audible = content.sounds[sound]?.seconds ?? 0;
   let [position, zoom, playing] = [0, 1, false];
+  let [shown, visited] = [null, null]; // what `lanesOf` gave, and the mistake last gone to
 
-  const [ruler, lanes, names, legend] = ["div.ruler", "div.lanes", "div", "span.legend"].map(
-    (own) => el(own),
+  const [ruler, lanes, names, legend] = ["div.ruler", "div.lanes", "div", "p.legend"].map(
+    (selector) => el(selector),
   );
   const playhead = el("div.playhead");
   const image = picture && spectrogramImage(picture);
@@ -53,7 +58,7 @@ function timeline({ name, duration, picture, sound, tracks }) {
   const strip = el("div.strip", { onclick: click }, ruler, image, lanes, silent, playhead);
   const view = el(
     "div.view",
-    { tabIndex: 0, role: "group", ariaLabel: `Timeline of ${name}`, onkeydown: key },
+    { tabIndex: 0, role: "group", ariaLabel: `Timeline of ${name}` },
     strip,
   );
   const gutter = el("div.gutter", {}, picture && el("div.hertz", {}, hertzTicks(picture)), names);
@@ -66,76 +71,99 @@ function timeline({ name, duration, picture, sound, tracks }) {
   );
   const zoomButton = (text, ariaLabel, factor) =>
     el("button.zoom", { ariaLabel, title: ariaLabel, onclick: () => zoomBy(factor) }, text);
-  const zoomers = [zoomButton("−", "Zoom out", 0.5), zoomButton("+", "Zoom in", 2)];
-  const transport = el(
-    "div.transport",
+  const zoomers = el(
+    "span.zoomers",
     {},
-    toggle,
-    time,
-    el("span.name", { title: name }, name),
-    legend,
-    zoomers,
+    zoomButton("−", "Zoom out", 0.5),
+    zoomButton("+", "Zoom in", 2),
   );
-  const node = el("div.timeline", {}, transport, gutter, view);
+  const transport = el("div.transport", {}, toggle, time, el("span.whole", {}, name), zoomers);
+  const tally = el("span.tally");
+  const steps = [
+    el("button.step", { ariaLabel: "Previous mistake", onclick: () => toMistake(-1) }, "‹"),
+    el("button.step", { onclick: () => toMistake(1) }, "Next mistake ›"),
+  ];
+  const details = el("p.details", { ariaLive: "polite" });
+  const node = el(
+    "div.timeline",
+    // After a click on any of its buttons, the keys are the timeline's.
+    { onkeydown: key, onclick: (event) => event.detail && view.focus({ preventScroll: true }) },
+    transport,
+    el("div.mistakes", {}, el("span", {}, steps), tally, legend),
+    gutter,
+    view,
+    details,
+  );
 
-  /** Lays one system's events over the reference's. */
   function compare(system, systemName) {
-    const [reference, hypothesis] = [tracks[0], tracks[system + 1]];
-    const labels = [...new Set([...reference, ...hypothesis].map((mark) => mark[2]))].sort();
-    const rows = new Map(labels.map((label) => [label, el("div.lane")]));
-    for (const [kind, who, marks] of [
-      ["reference", "labelled", reference],
-      ["heard", "heard", hypothesis],
-    ]) {
-      for (const [onset, offset, label, confidence] of marks) {
-        const sure = confidence === null ? "" : `, confidence ${confidence.toFixed(2)}`;
-        const title = `${label}, ${who} ${clock(onset, 2)} – ${clock(offset, 2)}${sure}`;
-        const vars = { from: onset / duration, to: offset / duration, confidence: confidence ?? 0 };
-        rows.get(label).append(el(`span.${kind}`, { title, vars }));
-      }
-    }
-    node.classList.toggle("crowded", labels.length > 24);
-    lanes.replaceChildren(...rows.values());
-    names.replaceChildren(...labels.map((label) => el("div.lane.name", { title: label }, label)));
-    const keys = [
-      ["reference", "reference"],
-      ["heard", systemName],
-    ];
-    if (hypothesis.some((mark) => mark[3] !== null)) keys.push(["confidence", "its confidence"]);
-    legend.replaceChildren(...keys.map(([kind, text]) => el(`span.key.${kind}`, {}, text)));
+    [shown, visited] = [lanesOf(recording, system, systemName, unjudged), null];
+    node.classList.toggle("crowded", shown.lanes.length > 24);
+    lanes.replaceChildren(...shown.lanes);
+    names.replaceChildren(...shown.names);
+    legend.replaceChildren(...shown.legend);
+    const misses = shown.mistakes.filter(({ kind }) => kind === "miss").length;
+    const alarms = counted(shown.mistakes.length - misses, "false alarm");
+    tally.textContent = `${misses.toLocaleString("en")} missed, ${alarms}`;
+    for (const step of steps) step.disabled = !shown.mistakes.length;
+    describe([]);
   }
+
+  function describe(events, ...more) {
+    const words = events.length && [el("b", {}, events[0].label), ": "];
+    details.replaceChildren(...(words || []), events.map(described).join("; "), ...more);
+  }
+
+  const pixelOf = (seconds) => (seconds / duration) * strip.offsetWidth;
+  const inSight = (seconds) =>
+    Math.abs(pixelOf(seconds) - view.scrollLeft - view.clientWidth / 2) <= view.clientWidth / 2 + 1;
 
   /** Keeps in place what lies `anchor` pixels into the view: by default the playhead, if in sight. */
   function zoomBy(factor, anchor) {
-    const head = playhead.offsetLeft - view.scrollLeft;
-    anchor ??= head >= 0 && head <= view.clientWidth ? head : view.clientWidth / 2;
-    const share = (view.scrollLeft + anchor) / strip.offsetWidth;
+    const atPlayhead = anchor === undefined && inSight(position);
+    anchor ??= atPlayhead ? pixelOf(position) - view.scrollLeft : view.clientWidth / 2;
+    const share = atPlayhead ? position / duration : (view.scrollLeft + anchor) / strip.offsetWidth;
     zoom = clamp(zoom * factor, 1, Math.min(WIDEST, CLOSEST * duration) / view.clientWidth);
     strip.style.width = `${100 * zoom}%`;
     view.scrollLeft = share * strip.offsetWidth - anchor;
   }
 
-  function moveTo(seconds) {
-    const inSight = (x) => x >= view.scrollLeft && x <= view.scrollLeft + view.clientWidth;
-    const [before, after] = [position, seconds].map((own) => (own / duration) * strip.offsetWidth);
-    // Turn the page, unless the reader has scrolled away to look at something else.
-    if (inSight(before) && !inSight(after)) view.scrollLeft = after - 0.1 * view.clientWidth;
+  /** Turns the page, but not for playback while the reader has scrolled away to look elsewhere. */
+  function moveTo(seconds, follow = inSight(position)) {
+    if (follow && !inSight(seconds)) view.scrollLeft = pixelOf(seconds) - 0.1 * view.clientWidth;
     position = seconds;
     playhead.style.left = percent(position / duration, 5);
     time.textContent = `${clock(position, 1)} / ${clock(duration, 1)}`;
+  }
+
+  /** Shows and plays the next or previous mistake, going round at the ends. */
+  function toMistake(direction) {
+    const all = shown.mistakes;
+    if (!all.length) return;
+    const passed = all.filter(({ onset }) => onset < position).length;
+    const at = visited === null ? passed + Math.min(direction, 0) : visited + direction;
+    visited = (at + all.length) % all.length;
+    const { onset, offset } = all[visited];
+    // Close enough that it is a dozen pixels wide.
+    zoomBy(Math.max(1, 12 / pixelOf(Math.max(offset - onset, 0.05))));
+    view.scrollLeft = pixelOf(onset) - view.clientWidth / 3;
+    describe([all[visited]], ` (mistake ${visited + 1} of ${all.length})`);
+    const lead = Math.min(CONTEXT, ((view.clientWidth / 4) * duration) / strip.offsetWidth);
+    playFrom(clamp(onset - lead, 0, duration), offset + CONTEXT);
   }
 
   function setPlaying(now) {
     toggle.ariaPressed = playing = now;
   }
 
-  function playFrom(seconds) {
+  function playFrom(seconds, until = Infinity) {
     player.stop();
-    moveTo(seconds);
+    moveTo(seconds, true);
     if (seconds >= audible) return;
     setPlaying(true);
-    const callbacks = { onTime: moveTo, onStop: () => setPlaying(false) };
-    player.play(content.sounds[sound], seconds, callbacks);
+    player.play(content.sounds[sound], seconds, {
+      onTime: (now) => (now < until ? moveTo(now) : player.stop()),
+      onStop: () => setPlaying(false),
+    });
   }
 
   function playOrPause() {
@@ -145,22 +173,31 @@ function timeline({ name, duration, picture, sound, tracks }) {
 
   function click(event) {
     const { left, width } = strip.getBoundingClientRect();
-    playFrom((duration * (event.clientX - left)) / width);
+    const seconds = (duration * (event.clientX - left)) / width;
+    const label = event.target.closest(".lane")?.label;
+    describe(label ? shown.eventsAt(label, seconds, (NEAR * duration) / width) : []);
+    visited = null;
+    playFrom(seconds);
   }
 
   function key(event) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     const skip = (sign) => () => {
       const seconds = clamp(position + sign * Math.min(5, duration / zoom / 10), 0, duration);
-      (playing ? playFrom : moveTo)(seconds);
+      visited = null;
+      if (playing) playFrom(seconds);
+      else moveTo(seconds, true);
     };
     const action = {
       " ": playOrPause,
       ArrowLeft: skip(-1),
       ArrowRight: skip(1),
       "+": () => zoomBy(2),
+      "=": () => zoomBy(2), // the same key, without Shift
       "-": () => zoomBy(0.5),
-    }[event.key];
+      n: () => toMistake(1),
+      p: () => toMistake(-1),
+    }[event.key.length === 1 ? event.key.toLowerCase() : event.key];
     if (!action) return;
     event.preventDefault();
     action();
@@ -177,6 +214,6 @@ function timeline({ name, duration, picture, sound, tracks }) {
 
   view.addEventListener("wheel", wheel, { passive: false });
   new ResizeObserver(() => drawRuler(ruler, 0, duration)).observe(strip);
-  moveTo(0);
+  moveTo(0, false);
   return { node, compare };
 }

@@ -2,7 +2,12 @@
 
 const AHEAD = 3; // detections to fetch before their turn
 let current = null;
-let busy = true; // while a decision is on its way to the disk
+let busy; // while a decision is on its way to the disk
+
+function setBusy(now) {
+  document.querySelector("main").ariaBusy = busy = now;
+}
+setBusy(true);
 
 const heading = el("h1.name");
 const badge = el("span.badge");
@@ -176,14 +181,14 @@ function step(direction) {
 /** Nothing moves on until the table on disk has the change. */
 async function saving(work) {
   if (busy) return;
-  busy = true;
+  setBusy(true);
   try {
     alarm.textContent = "";
     await work();
   } catch (error) {
     alarm.textContent = `Not saved: ${error.message}`;
   } finally {
-    busy = false;
+    setBusy(false);
   }
 }
 
@@ -299,6 +304,6 @@ queue
   .refresh()
   .catch(complain)
   .then(() => {
-    busy = false;
+    setBusy(false);
     advance(null);
   });
