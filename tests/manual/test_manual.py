@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -82,3 +83,12 @@ def test_every_link_leads_somewhere():
                 file,
                 anchor,
             )
+
+
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="no systemd")
+def test_the_service_is_a_valid_unit(tmp_path):
+    [unit] = blocks("docs/tutorial.md", "ini")
+    (tmp_path / "kcat.service").write_text(unit)
+    command = ["systemd-analyze", "verify", "--recursive-errors=no", tmp_path / "kcat.service"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "")

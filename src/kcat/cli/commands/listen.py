@@ -45,7 +45,7 @@ def listen(
 ) -> None:
     """Recognise events live, from the microphone or from standard input.
 
-    Example: kcat listen model.h5 --mqtt mqtt://homeassistant.local --min-duration tap=120
+    Example: kcat listen model.h5 --mqtt mqtt://broker.local --min-duration tap=120
     """
     from kcat.cli.inputs import decoding_of, model_from, rules_of
     from kcat.cli.live import Actions, listen_to
