@@ -1,0 +1,143 @@
+"""The default system's speed, beside that of version 0.1.0, and on large input."""
+
+import sys
+from pathlib import Path
+
+import harness  # before numpy, which then takes one thread
+
+# isort: split
+import inputs
+import numpy as np
+import soundfile
+
+RELEASE = "2dd8257"
+RATE = inputs.RATE
+LISTEN = """
+import sys, time, kcat, soundfile
+model, (samples, rate) = kcat.load(sys.argv[1]), soundfile.read(sys.argv[2], dtype="int16")
+listener, size = model.listen(rate), rate // 20
+for start in range(0, len(samples), size):
+    if start == 20 * rate:  # all is loaded by then
+        began = time.process_time()
+    listener.push(samples[start : start + size])
+print((listener.time - 20) / (time.process_time() - began))
+"""
+
+
+def versions():
+    """How to run Python on this checkout, and on the release."""
+    unpack = f"mkdir {{0}} && git -C {harness.ROOT} archive {RELEASE} src | tar -xC {{0}}"
+    released = inputs.made("../release", unpack).resolve()
+    homes = {"now": harness.ROOT, "release": released}
+    return {name: f"PYTHONPATH={home}/src {sys.executable}" for name, home in homes.items()}
+
+
+def few(classes):
+    """Five clips of each of so many classes."""
+    source = inputs.clips("hundred", 100)
+    rows = inputs.read_table(source / "labels.tsv")
+    labels = sorted({row["label"] for row in rows})[:classes]
+    kept = [(source / row["filename"], row["label"]) for row in rows if row["label"] in labels]
+    inputs.write_table(path := Path(f"few-{classes}.tsv"), ("filename", "label"), kept)
+    return path
+
+
+def train(title, source, options):
+    """Returns the model of each version."""
+    models = {name: f"{name}-{Path(source).stem}.h5" for name in versions()}
+    commands = [
+        f"{python} -m kcat train {source} {models[name]} --jobs 2"
+        for name, python in versions().items()
+    ]
+    now, released = harness.alternate(commands, options)
+    harness.row(f"`train`, {title}", now, released, f"{released.seconds / now.seconds:.2f}×")
+    return models
+
+
+def listen(title, models):
+    """In blocks of 50 ms: to sounds that follow each other closely, and to a quiet room."""
+    [mixture] = inputs.mixture(1, "test", 3600).glob("*.wav")
+    busy = soundfile.read(mixture, 200 * RATE, dtype="int16")[0]
+    quiet = np.random.default_rng(0).integers(-30, 30, len(busy), np.int16)
+    Path("listen.py").write_text(LISTEN)
+    for kind, samples in ("busy", busy), ("quiet", quiet):
+        soundfile.write("heard.wav", samples, RATE)
+        now, released = (
+            float(harness.run(f"{python} listen.py {models[name]} heard.wav"))
+            for name, python in versions().items()
+        )
+        speeds = (f"{speed:.0f}× real time" for speed in (now, released))
+        harness.row(f"`listen`, {title}, {kind}", *speeds, f"{now / released:.2f}×")
+
+
+def five(options):
+    listen("5 classes", train("5 classes of 5 clips", few(5), options))
+    train("6 classes of 5 clips", few(6), options)
+
+
+def kitchen(options):
+    listen("20 classes", train("Kitchen20", inputs.kitchen(options.scale), options))
+
+
+def classes(options):
+    listen("500 classes", train("500 classes of 4 clips", inputs.varied(options.scale), options))
+
+
+def hour(options):
+    """One long file, on one core and on two."""
+    [audio] = inputs.hour(options.scale).glob("*.wav")
+    example = inputs.clips("hundred", 100) / "000000.wav"
+    harness.run(f"kcat train {few(5)} five.h5 --jobs 2")
+    for title, command, output in [
+        ("extract-feats", f"extract-feats {audio} hour.h5 --type texture", "hour.h5"),
+        ("decode --continuous", f"decode five.h5 {audio} --continuous -o hour.tsv", "hour.tsv"),
+        ("search", f"search {example} {audio} -o found.tsv", "found.tsv"),
+        ("search, in the archive", f"search {example} hour.h5 -o found.tsv", "found.tsv"),
+        ("embed --window 1", "embed five.h5 hour.h5 --window 1 -o hour.npy", "hour.npy"),
+    ]:
+        costs, outputs = [], set()
+        for jobs in 2, 1:
+            costs += harness.alternate([f"kcat {command} --jobs {jobs}"], options)
+            outputs.add(Path(output).read_bytes())
+        speed_up = harness.check(len(outputs) == 1, f"{costs[1].seconds / costs[0].seconds:.2f}×")
+        harness.row(f"`{title}`, one hour: two cores, one core", *costs, speed_up)
+
+
+def tenfold(options):
+    [cost] = harness.alternate([f"kcat train {inputs.many(options.scale)} many.h5 -j 2"], options)
+    harness.row("`train`, ten times Kitchen20", cost, "–", "–")
+
+
+def tagged(options):
+    """Synthetic clips of 1 s at 16 kHz, as many as FSD50K has, each with two of 200 tags."""
+
+    def make(folder):
+        folder.mkdir()
+        rng, time, rows = np.random.default_rng(0), np.arange(8_000) / 16_000, []
+        for number in range(round(41_000 * options.scale)):
+            tags, sounds = rng.choice(200, 2, replace=False), []
+            for pitch, beat in (divmod(tag, 10) for tag in tags):
+                tone = np.sin(2 * np.pi * 300 * 1.16**pitch * rng.uniform(0.98, 1.02) * time)
+                sounds.append(0.1 * tone * (1 + np.sin(2 * np.pi * 4 * 1.35**beat * time)))
+            samples = np.concatenate(sounds) + 0.002 * rng.standard_normal(16_000)
+            soundfile.write(folder / f"{number}.wav", samples, 16_000)
+            rows.append((f"{number}.wav", ",".join(f"tag{tag}" for tag in tags)))
+        inputs.write_table(folder / "labels.tsv", ("filename", "labels"), rows)
+
+    command = f"kcat train {inputs.cached('tagged', make)} tagged.h5 -j 2 > tagged.txt 2>&1"
+    [cost] = harness.alternate([command], options)
+    harness.row("`train`, 41,000 synthetic clips with 200 tags", cost, "–", "–")
+
+
+def main():
+    rows = {row.__name__: row for row in (five, kitchen, classes, hour, tenfold, tagged)}
+    options = harness.parse(__doc__, rows, runs=3)
+    harness.heading("job", "kcat", "0.1.0", "ratio")
+    for name in options.rows:
+        with harness.attempt(name):
+            rows[name](options)
+    harness.finish()
+
+
+if __name__ == "__main__":
+    main()
