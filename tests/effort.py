@@ -1,6 +1,8 @@
 """Cheaper training of the texture system, for tests that are about something else."""
 
+import os
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 from kcat.systems.texture.settings import DETECTOR, VERIFIER
 
@@ -28,3 +30,19 @@ def hasty():
 def modest():
     """Enough to find clear toy sounds."""
     return reduced(150, 300, mixtures=1, mixture_range=(64, 64), negatives=1000)
+
+
+def in_commands(folder):
+    """The `PYTHONPATH` with which the commands that a test starts make a modest effort."""
+    folder.mkdir()
+    (folder / "sitecustomize.py").write_text(_HOOK)
+    paths = [folder, Path(__file__).parent, *filter(None, [os.environ.get("PYTHONPATH")])]
+    return os.pathsep.join(map(str, paths))
+
+
+_HOOK = """
+import sys
+if {"train", "train-texture", "crossval", "robot.py"} & set(sys.orig_argv):
+    import effort
+    (modest := effort.modest()).__enter__()
+"""

@@ -16,11 +16,14 @@ def main() -> None:
     sys.stderr = sys.stderr or os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")
     sys.stdout.reconfigure(encoding="utf-8", newline="\n")  # type: ignore[union-attr]
 
-    from kcat.cli import app
     from kcat.core.errors import CannotWrite
 
     try:
+        from kcat.cli import app
+
         app(prog_name="kcat")
+    except KeyboardInterrupt:  # as it loads
+        sys.exit(130)
     except OSError as error:  # commands report theirs, so this befell the help or the version
         sys.exit(f"error: {CannotWrite('standard output', error)}")
     except ModuleNotFoundError as error:  # as where only what `listen` needs is installed

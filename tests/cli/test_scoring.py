@@ -304,3 +304,20 @@ def test_psds_and_false_alarms_are_over_judged_time(kcat, saved_scores):
 def test_scores_that_do_not_fit_are_refused(kcat, saved_scores, truth, header, found, message):
     files = table("ref.tsv", EVENTS, truth), table("hyp.tsv", header, found)
     assert message in kcat("score", *files, *saved_scores, fails=True).stderr
+
+
+def test_whole_clips_are_scored_against_the_classes_of_a_timed_reference(kcat):
+    rows = "a.wav 0 1 dog", "a.wav 2 3 dog", "a.wav 1 2 cat", "b.wav"
+    truth = table("truth.tsv", "filename onset offset event_label", *rows)
+    result = scored(kcat, truth, table("found.tsv", "filename label", "a.wav dog", "b.wav others"))
+    assert (result["MICRO_PREC"], result["MICRO_RECALL"]) == (1, 0.5)
+
+
+def test_psds_leaves_out_a_recording_that_could_not_be_decoded(kcat, toy_model, toy_stream):
+    rows, results = [f"{toy_stream[0]} {on} {off} {label}" for on, off, label in toy_stream[1]], []
+    for more in [], ["gone.wav 0 1 hum"]:
+        truth = table("truth.tsv", "filename onset offset event_label", *rows, *more)
+        options = "--continuous", "--skip-bad", "-o", "found.tsv", "--scores", "s.h5"
+        kcat("decode", toy_model(), truth, *options)
+        results.append(scored(kcat, truth, "found.tsv", "--scores", "s.h5")["PSDS1"])
+    assert results[0] == results[1] > 0.9

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 import soundfile
+import toy
 
 import kcat as api
 from kcat.core.corpus import Event
@@ -89,3 +90,19 @@ def test_a_program_gets_starts_and_ends_of_the_classes_that_it_asks_for(toy_mode
     assert [change[:2] for change in changes] == [("start", "beep"), ("end", "beep")] * 2
     assert changes[-1][2:4] == (last.onset, last.offset)
     assert all(change.confidence > 0.8 for change in changes)
+
+
+def test_a_pause_lasts_while_what_follows_it_is_in_doubt():
+    announcer = Announcer(Rules(max_pause=5).over(CLASSES))
+    assert len(announcer.update([Event(0, 10, "tap")], [], 10)) == 1
+    assert announcer.update([], [], 30, {"tap": 14}) == []
+    assert announcer.update([Event(14, 40, "tap")], [], 50) == [("end", "tap", 0, 40, 1)]
+
+
+def test_lost_audio_ends_an_event_and_time_goes_on(toy_model, toy_stream):
+    samples, rate = soundfile.read(toy_stream[0])
+    listener = api.load(toy_model()).listen(rate, only="beep")
+    events = listener.push(samples[:rate]) + listener.interrupt()
+    events += listener.push(samples[2 * rate :]) + listener.flush()
+    found = [(event.onset, event.offset, event.label) for event in events]
+    toy.assert_near(found, [(0.5, 1, "beep"), (3, 4, "beep")], within=0.06)

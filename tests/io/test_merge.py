@@ -84,3 +84,14 @@ def test_a_folders_dictionary_serves_the_other_sources_too(tmp_path, rows):
         [tmp_path / "saved", tmp_path / "full.tsv"], None
     ) as source:
         assert source.dictionary.classes == ("alarm", "hum")
+
+
+def test_a_rejected_detection_does_not_erase_a_marked_event(rows):
+    found = rows("full.tsv", corrections=[("long.wav", 2.1, 3, "others")])
+    assert [label for *_, label in found] == ["hum", "hum", "others"]
+
+
+def test_a_table_is_not_taken_for_the_model(kcat, rows, tmp_path):
+    before = (table := tmp_path / "full.tsv").read_bytes()
+    assert "comes last" in kcat("train", tmp_path / "saved", table, "--force", fails=True).stderr
+    assert table.read_bytes() == before

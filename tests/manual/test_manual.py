@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import effort
 import pytest
 import toy
 
@@ -25,9 +26,8 @@ def shell(tmp_path):
     toy.write(tmp_path / "clip.wav", toy.clip("hiss", 50))
     toy.write(tmp_path / "breakfast.wav", toy.recording(EVENTS, 5, seed=0))
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    folders = Path(__file__).parent, ROOT / "tests", tmp_path / "site"
-    imports = filter(None, [*map(str, folders), os.environ.get("PYTHONPATH")])
-    env = os.environ | {"PATH": path, "PYTHONPATH": os.pathsep.join(imports)}
+    imports = f"{Path(__file__).parent}{os.pathsep}{effort.in_commands(tmp_path / 'site')}"
+    env = os.environ | {"PATH": path, "PYTHONPATH": imports}
 
     def run(script):
         command = [
@@ -53,11 +53,6 @@ def test_the_readme(shell, tmp_path):
 
 
 def test_the_tutorial_and_the_api(shell, tmp_path):
-    """They train twice more what the README trains in full, so here they make less effort."""
-    (tmp_path / "site").mkdir()
-    (tmp_path / "site" / "sitecustomize.py").write_text(
-        "import effort\n(modest := effort.modest()).__enter__()\n"
-    )
     output = shell("".join(blocks("docs/tutorial.md", "sh")))
     assert "clip.wav\thiss\t" in output
     toy.assert_near(toy.events((tmp_path / "events.tsv").read_text()), EVENTS, within=0.2)

@@ -2,6 +2,7 @@ import re
 import subprocess
 from pathlib import Path
 
+import effort
 import toy
 
 RECIPE = Path(__file__).parents[2] / "recipes" / "kitchen" / "run.sh"
@@ -11,7 +12,8 @@ def run(*args):
     return subprocess.run([RECIPE, *map(str, args)], capture_output=True, text=True)
 
 
-def test_it_runs_every_stage_and_redoes_only_what_changed(tmp_path):
+def test_it_runs_every_stage_and_redoes_only_what_changed(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", effort.in_commands(tmp_path / "site"))
     corpus, out = toy.write_clips(tmp_path / "my sounds", range(7)), tmp_path / "my exp"
     result = run("--corpus", corpus, "--out", out)
     assert result.returncode == 0, result.stderr

@@ -52,4 +52,4 @@ def test_a_stuck_worker_drops_what_is_beyond_its_backlog(caplog):
     stuck.clear()
     worker.close()
     assert handled == [0, 1, 2]
-    assert "misses one" in caplog.text and "6 more times" in caplog.text
+    assert "misses one" in caplog.text and "since that report: 6" in caplog.text

@@ -152,10 +152,10 @@ RULES = _group(
 ACTIONS = _group(
     "Actions",
     exec=(
-        str,
+        list[str],
         False,
         "Run this at each start and end, with KCAT_LABEL, KCAT_STATE, KCAT_CONFIDENCE and "
-        "KCAT_TIME in its environment.",
+        "KCAT_TIME in its environment. Repeat it for more.",
     ),
     mqtt=(
         str,

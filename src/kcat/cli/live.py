@@ -1,15 +1,16 @@
 """`listen` as a process: its destinations, and how it is stopped."""
 
+import logging
 import os
-import signal
 import socket
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Timer
 
+from kcat.cli.signals import on_endings
 from kcat.core.errors import KcatError
 from kcat.core.options import require_positive
 from kcat.decode.events import Decoder
@@ -19,9 +20,11 @@ from kcat.io.live import Live
 from kcat.io.saved import SavedFolder
 from kcat.sinks.audio import Audio
 from kcat.sinks.base import Sink
-from kcat.sinks.command import Command
+from kcat.sinks.command import STANDARD_ERROR, Command
 from kcat.sinks.loop import relay
 from kcat.sinks.table import Table
+
+log = logging.getLogger(__name__)
 
 _GRACE = 3.0
 """Seconds after a signal in which the destinations may finish."""
@@ -32,7 +35,7 @@ _MEGABYTES = 1000.0
 class Actions:
     """The options of `groups.ACTIONS`."""
 
-    exec: str | None = None
+    exec: Sequence[str] = ()
     mqtt: str | None = None
     name: str | None = None
     save: Path | None = None
@@ -56,6 +59,8 @@ def listen_to(
 ) -> None:
     """Until the input ends or a signal comes. With no `format`, a terminal gets the live view."""
     labels, sinks = list(decoder.rules_by_label(rules)), list[Sink]()
+    if has_view := format is None and sys.stdout.isatty():
+        from kcat.cli import view  # it loads rich
     # The table is closed last, as its reader may never take the rest.
     with ExitStack() as output, ExitStack() as others:
 
@@ -65,8 +70,9 @@ def listen_to(
         # All that may be refused, or may take a while, comes before the audio.
         limit = 1e6 * (actions.save_limit or _MEGABYTES)
         folder = SavedFolder(actions.save, limit) if actions.save else None
-        if actions.exec is not None:
-            add(Command(actions.exec))
+        printed = view.output_above_the_view() if has_view else STANDARD_ERROR
+        for command in actions.exec:
+            add(Command(command, printed))
         decoder.warm_up()
         if actions.mqtt is not None:
             from kcat.sinks.mqtt import Broker, Mqtt
@@ -77,24 +83,24 @@ def listen_to(
         listener = Listener(decoder, audio.rate, rules)
         if folder:
             add(Audio(folder, audio.rate))
-        if format or not sys.stdout.isatty():
-            add(Table(filename, format or "tsv", audio.stop, alone=not sinks), output)
+        if has_view:
+            add(view.View(listener, decoder.model.dictionary, labels))
         else:
-            from kcat.cli.view import View
-
-            add(View(listener, decoder.model.dictionary, labels))
-        _stop_on_signals(audio.stop)
+            add(Table(filename, format or "tsv", audio.stop, alone=not sinks), output)
+        _stop_on_signals([audio.stop, *(sink.hurry for sink in sinks)])
         relay(audio, listener, sinks)
 
 
-def _stop_on_signals(stop: Callable[[], None]) -> None:
+def _stop_on_signals(stops: Sequence[Callable[[], None]]) -> None:
     """A destination that is stuck, such as a full pipe, must not keep the process alive."""
 
     def handle(number: int, frame: object) -> None:
-        stop()
-        timer = Timer(_GRACE, os._exit, [128 + number])
-        timer.daemon = True
-        timer.start()
+        for stop in stops:
+            stop()
+        # Standard error may be what is stuck, so the exit does not wait for the warning.
+        warning = Timer(_GRACE, log.warning, ["a destination is stuck, and may miss some events"])
+        for timer in warning, Timer(_GRACE + 0.2, os._exit, [128 + number]):
+            timer.daemon = True
+            timer.start()
 
-    for number in signal.SIGINT, signal.SIGTERM:
-        signal.signal(number, handle)
+    on_endings(handle)

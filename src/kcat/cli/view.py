@@ -1,5 +1,8 @@
 """The live view of `listen` on a terminal."""
 
+import logging
+import os
+from threading import Thread
 from time import monotonic
 
 from rich.bar import Bar
@@ -8,11 +11,14 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
+from kcat.core import limits
 from kcat.core.arrays import Floats
 from kcat.core.dictionary import Dictionary
 from kcat.decode.listener import Listener
 from kcat.io.streams import printable
 from kcat.sinks.base import Notice, Sink
+
+log = logging.getLogger(__name__)
 
 _BARS, _WIDTH, _REDRAW = 6, 30, 0.1
 _HEALTH = {
@@ -21,6 +27,19 @@ _HEALTH = {
     "silent": Text("the input is digital silence; is it muted?", "bold red"),
     "unplugged": Text("the microphone is gone; waiting for it", "bold red"),
 }
+
+
+def output_above_the_view() -> int:
+    """A file descriptor for commands, whose lines are logged, as writing would garble the view."""
+    reader, writer = os.pipe()
+
+    def relay() -> None:
+        with os.fdopen(reader, errors="replace") as lines:
+            for line in iter(lambda: lines.readline(limits.LINE_LENGTH), ""):
+                log.info("%s", line.rstrip())
+
+    Thread(target=relay, daemon=True).start()
+    return writer
 
 
 class View(Sink):

@@ -126,9 +126,9 @@ class Corpus:
         """Refuse a span that is no example of anything. A timed recording may have no event."""
         for span in self.spans:
             if span.label is None and (span.times or not self.timed):
-                raise KcatError(
-                    f"{span.where}: it has no label; use class folders or a label table"
-                )
+                remedy = f"give it one, or '{OTHERS}' for none of the classes"
+                remedy = remedy if self.labels else "use class folders or a label table"
+                raise KcatError(f"{span.where}: it has no label; {remedy}")
 
     def with_spans(self, spans: Iterable[Span]) -> "Corpus":
         return replace(self, spans=tuple(spans))

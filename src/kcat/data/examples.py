@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kcat.core import limits, progress
-from kcat.core.arrays import Floats, Ints, runs
+from kcat.core.arrays import Floats, Ints, over_runs, pad_rows, runs
 from kcat.core.corpus import OTHERS, OVERHANG, UNSURE, Corpus, Recording, Span, merge_overlaps
 from kcat.core.coverage import is_unjudged_rest
 from kcat.core.dictionary import Dictionary
@@ -39,7 +39,8 @@ _USUAL = 0.2
 _THROUGHOUT = 0.0, float(limits.SECONDS)
 _JOINT = 2
 """Frames at the end of an event that count as a pause, if one of its class follows at once."""
-_FRINGE = 100
+_TOUCHING, _FRINGE = 0.1, 100
+"""Where events cover more than this share of a rejection, so many frames beside them stay out."""
 
 
 class FrameRange(NamedTuple):
@@ -237,7 +238,9 @@ def require_examples(corpus: Corpus, dictionary: Dictionary) -> None:
     if missing := sorted(set(dictionary.classes) - found - {OTHERS}):
         raise KcatError(f"{corpus.origin}: no usable example of {some(missing)}")
     if not found:
-        raise KcatError(f"{corpus.origin}: it has no example of any class but '{OTHERS}'")
+        raise KcatError(
+            f"{corpus.origin}: it has no example of any class but '{OTHERS}' or '{UNSURE}'"
+        )
 
 
 def _warn_of_short_examples(source: FeatureSource) -> None:
@@ -249,7 +252,7 @@ def _warn_of_short_examples(source: FeatureSource) -> None:
             short.append(f"{span.where}{file} ({1000 * (offset - onset):.3g} ms)")
     if short:
         log.warning(
-            "these examples are shorter than one frame of %.3g ms, and may mislead the model: %s",
+            "these examples are shorter than one frame of %.3g ms, and may mislead: %s",
             *(1000 * frame, some(short)),
         )
 
@@ -346,12 +349,15 @@ def _timed(archive: Archive, recording: Recording) -> Iterator[Example]:
     free = depth == 0
     for _, _, start, stop in (row for row in rows if row[1] == UNSURE):
         free[start:stop] = False
-    for span, _, start, stop in (row for row in rows if row[1] == OTHERS):
-        for part in _ranges(index, runs(free[start:stop]) + start):
-            # What is left beside an event may be its fringe.
-            if (partial or span.times) and part.length >= min((stop - start) / 2, _FRINGE):
-                free[part.start : part.stop] = False
-                yield Example(part, OTHERS, group, True, (part,), checked=True)
+    rejected = (row for row in rows if row[1] == OTHERS and (partial or row[0].times))
+    for *_, start, stop in rejected:
+        clear = free[start:stop]
+        if (depth[start:stop] > 0).mean() > _TOUCHING:  # the rest may be that event's fringe
+            nearby = pad_rows(depth[start:stop].astype(np.float32), _FRINGE, _FRINGE)
+            clear = clear & (over_runs(np.maximum, nearby, 2 * _FRINGE + 1) == 0)
+        for part in _ranges(index, runs(clear) + start):
+            free[part.start : part.stop] = False
+            yield Example(part, OTHERS, group, True, (part,), checked=True)
     for gap in () if partial else _ranges(index, runs(free)):
         yield Example(gap, OTHERS, group, True, (gap,))
 

@@ -119,6 +119,14 @@ class Search:
             return self._timed(self._judge.sounding())
         return self._events(self._tracks.open(supported=True))
 
+    def doubtful(self) -> dict[str, float]:
+        """The onset of each open event that a judge looks at, however unsure of it it is."""
+        period, detections = (
+            self._model.front_end.period,
+            self._judge.sounding() if self._judge else [],
+        )
+        return {detection.label: detection.start * period for detection in detections}
+
     @property
     def posteriors(self) -> Floats | None:
         """The probability of each class in the latest step."""

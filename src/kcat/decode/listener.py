@@ -1,6 +1,7 @@
 """Run-on decoding of samples as they come."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 from numpy.typing import ArrayLike
@@ -26,35 +27,42 @@ class Listener:
 
     def __init__(self, decoder: Decoder, rate: int, rules: Rules | None = None) -> None:
         decoder.warm_up()
-        front_end, self._rate = decoder.model.front_end, as_rate(rate)
+        self._decoder, self._rate = decoder, as_rate(rate)
         decoder.model.require_rate(self._rate)
-        framer = catalogue.stream(front_end, batch=decoder.model.step)
-        self._frames = Chain(to_front_end(self._rate, front_end), framer)
-        self._search, self._classes = Search(decoder), decoder.model.dictionary.classes
         self._announcer = Announcer(decoder.rules_by_label(rules or Rules()))
         self._heard, self._ended = 0, False
         self.changes: list[Change] = []
-        """The starts and ends in the latest `push` or `flush`. Each start has one end."""
+        """The starts and ends in the latest call. Each start has one end."""
+        self._begin()
 
     def push(self, samples: ArrayLike) -> list[Event]:
         """Hear any number of samples. Returns the events that have now certainly ended."""
         if self._ended:
             raise KcatError("this listener was flushed; call listen() again for a new stream")
-        audio = as_samples(samples)
+        audio, search = as_samples(samples), self._search
         self._heard, self.changes, events = self._heard + len(audio), [], None
         for block in blocks_of(audio):
             for frames in self._frames.push(block):
-                events = (events or []) + self._search.push(frames)
-        return [] if events is None else self._announce(events, self._search.sounding(), self.time)
+                events = (events or []) + search.push(frames)
+        if events is None:
+            return []
+        doubtful = {label: self._start + onset for label, onset in search.doubtful().items()}
+        return self._announce(events, search.sounding(), self.time, doubtful)
+
+    def interrupt(self) -> list[Event]:
+        """Audio was lost here, so end and return the open events. The stream can go on."""
+        events = []
+        if self.time > self._start:
+            events = [event for block in self._frames.flush() for event in self._search.push(block)]
+            events += self._search.flush(self.time - self._start)
+        events = self._announce(events, [], math.inf, {})
+        self._begin()
+        return events
 
     def flush(self) -> list[Event]:
         """End the stream. Returns the events that were still open."""
-        events = []
-        if not self._ended:
-            events = [event for block in self._frames.flush() for event in self._search.push(block)]
-            events += self._search.flush(self.time)
         self._ended = True
-        return self._announce(events, [], math.inf)
+        return self.interrupt()
 
     @property
     def time(self) -> float:
@@ -69,11 +77,24 @@ class Listener:
     @property
     def confidences(self) -> dict[str, float]:
         """How likely each class is in the latest step; empty before the first."""
-        latest = self._search.posteriors
-        return {} if latest is None else dict(zip(self._classes, latest.tolist(), strict=True))
+        latest, classes = self._search.posteriors, self._decoder.model.dictionary.classes
+        return {} if latest is None else dict(zip(classes, latest.tolist(), strict=True))
 
-    def _announce(self, ended: list[Event], sounding: list[Event], now: float) -> list[Event]:
-        self.changes = self._announcer.update(ended, sounding, now)
+    def _begin(self) -> None:
+        model = self._decoder.model
+        framer = catalogue.stream(model.front_end, batch=model.step)
+        self._frames = Chain(to_front_end(self._rate, model.front_end), framer)
+        self._search, self._start = Search(self._decoder), self.time
+
+    def _announce(
+        self, ended: list[Event], sounding: list[Event], now: float, doubtful: dict[str, float]
+    ) -> list[Event]:
+        if start := self._start:
+            ended, sounding = (
+                [replace(e, onset=start + e.onset, offset=start + e.offset) for e in events]
+                for events in (ended, sounding)
+            )
+        self.changes = self._announcer.update(ended, sounding, now, doubtful)
         return [
             Event(onset, offset, label, confidence)
             for _, label, onset, offset, confidence in self.changes

@@ -17,8 +17,9 @@ Seconds: TypeAlias = float | Mapping[str | None, float]
 
 _PAUSE_SHARE = 0.05
 """The default `max_pause`, as a share of `min_duration`: a long sound is seldom heard unbroken."""
-_ANNOUNCEMENT = 2.0
-"""Seconds after a pause's limit in which a sound that resumed in time may still be announced."""
+_TO_NOTICE, _TO_BE_SURE = 2.0, 30.0
+"""Seconds after a pause's limit in which a sound that resumed in time may yet be noticed, and in
+which one that was noticed may yet turn out to be of the class."""
 
 
 class Change(NamedTuple):
@@ -55,7 +56,7 @@ class Rules:
     def over(self, dictionary: Dictionary) -> dict[str, Rule]:
         """The rule of each class that is listened for. A name that is no class is an error."""
         only = [self.only] if isinstance(self.only, str) else self.only
-        if not isinstance(only, Collection | None):
+        if only is not None and not (isinstance(only, Collection) and len(only)):
             raise KcatError(f"{option('only')} is {only!r}; it must be a list of classes")
         labels = dictionary.sounds if only is None else map(dictionary.sound_named, only)
         least, pause, cooldown = (self._by_class(name, dictionary) for name in Rule._fields)
@@ -74,7 +75,8 @@ class Rules:
         given = getattr(self, name)
         values = given if isinstance(given, Mapping) else {None: given}
         for value in values.values():
-            if not (isinstance(value, Real) and 0 <= float(value) <= limits.SECONDS):
+            is_number = isinstance(value, Real) and not isinstance(value, bool)
+            if not (is_number and 0 <= value <= limits.SECONDS):
                 raise KcatError(
                     f"{option(name)} is {value!r}; it must be from 0 to {limits.SECONDS} seconds"
                 )
@@ -102,10 +104,16 @@ class Announcer:
         self._open: dict[str, _Open] = {}
         self._quiet_until: dict[str, float] = {}
 
-    def update(self, ended: Sequence[Event], sounding: Sequence[Event], now: float) -> list[Change]:
+    def update(
+        self,
+        ended: Sequence[Event],
+        sounding: Sequence[Event],
+        now: float,
+        doubtful: Mapping[str, float] = {},
+    ) -> list[Change]:
         """Take the events that have ended, and those that last at least until their offset.
 
-        At the end of the stream, `now` is infinite.
+        `doubtful` has the onset of each open event, sure or not. At the end, `now` is infinite.
         """
         changes = [
             change
@@ -115,8 +123,9 @@ class Announcer:
             for change in self._extend(event, paused)
         ]
         for label, held in list(self._open.items()):
-            limit = held.event.offset + self._rules[label].max_pause + _ANNOUNCEMENT
-            if now == math.inf or (held.paused and now > limit):
+            limit = held.event.offset + self._rules[label].max_pause
+            wait = _TO_BE_SURE if doubtful.get(label, math.inf) <= limit else _TO_NOTICE
+            if now == math.inf or (held.paused and now > limit + wait):
                 changes += self._close(label)
         return changes
 

@@ -44,10 +44,12 @@ class SavedFolder:
 
     def __init__(self, path: Path, limit: float) -> None:
         self._path, self._limit, self._size, self._full = path, limit, 0, False
+        if path.exists() and not path.is_dir():
+            raise CannotWrite(path, "it is no folder")
         with writing(path):
             path.mkdir(parents=True, exist_ok=True)
         if not os.access(path, os.W_OK):
-            raise CannotWrite(path, "Permission denied")
+            raise CannotWrite(path, "it is read-only")
 
     def add(self, name: Path, samples: Floats, rate: int) -> None:
         files, path = self._files, self._path / name

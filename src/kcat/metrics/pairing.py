@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -71,6 +72,17 @@ def has_tags(corpus: Corpus) -> bool:
     )
 
 
+def as_tags(reference: Corpus) -> Corpus:
+    """A timed reference with each recording's classes as the labels of the whole of it."""
+    spans = []
+    for recording in reference.recordings:
+        whole = replace(recording.spans[0], onset=None, offset=None)
+        labels = [label for label in _labels(recording.spans) if label != OTHERS]
+        none = UNSURE if any(span.label == UNSURE for span in recording.spans) else OTHERS
+        spans += [replace(whole, label=label) for label in labels or [none]]
+    return Corpus(tuple(spans), reference.origin)
+
+
 def pair_clips(reference: Corpus, hypothesis: Corpus, *, tags: bool = False) -> list[Clip]:
     """Each labelled clip of the reference, in order. With `tags`, an answer may have no label."""
     if not reference.labels:
@@ -82,7 +94,9 @@ def pair_clips(reference: Corpus, hypothesis: Corpus, *, tags: bool = False) -> 
         answers = _answers(asked, paired[recording.name]) if recording.name in paired else {}
         for times, rows in asked.items():
             if bare := [s for s in rows if s.label is None and (times or not reference.timed)]:
-                raise KcatError(f"{bare[0].where}: {_describe(bare[0])} has no label")
+                raise KcatError(
+                    f"{bare[0].where}: {_describe(bare[0])} has no label, not even '{OTHERS}'"
+                )
             if not (judged := [span for span in rows if span.label not in (None, UNSURE)]):
                 continue
             clip = Clip(judged[0], _labels(judged), tuple(answers.get(times, ())))

@@ -15,7 +15,7 @@ from kcat.core.errors import BadAudio, KcatError
 from kcat.io.audio import probe
 from kcat.io.tables import read_dictionary
 from kcat.metrics.events import COLLAR
-from kcat.metrics.pairing import has_tags
+from kcat.metrics.pairing import as_tags, has_tags
 from kcat.report.reading import read_alike
 from kcat.report.results import Result, score_clips, score_events, score_tags
 
@@ -40,6 +40,9 @@ def evaluate(
     if not 0 <= collar < math.inf:
         raise KcatError(f"the collar is {collar}; it must be a number of seconds, from 0")
     truth, read = read_alike(reference, hypotheses, dictionary, events=mode == "events")
+    if mode != "events" and truth.events and not any(found.timed for found in read):
+        log.info("%s has times, so each recording's classes are its tags", truth.origin)
+        truth, mode = as_tags(truth), "tags"
     mode = _mode(mode, truth, dict(zip(hypotheses, read, strict=True)))
     saved = None
     if scores:

@@ -44,10 +44,11 @@ def _learned(path: Path) -> Description:
     if not isinstance(learned, Model):
         rows = [[images.title, str(len(images.filters))] for images in learned.filter_images()]
         return facts, [Table(["bank", "filters"], rows)]
+    events = "events, and several classes in a clip" if learned.tagging else "events"
     about = {
         "system": learned.system,
         "classes": str(len(learned.dictionary.classes)),
-        "recognises": "scenes: it names a class at all times" if learned.scenes else "events",
+        "recognises": "scenes: it names a class at all times" if learned.scenes else events,
     }
     return about | facts, [_entries(learned.dictionary)]
 

@@ -172,6 +172,15 @@ def score_events(
 
     references = [events_of(recording, partial(duration, recording)) for recording in recordings]
     hypotheses = list(map(detections, recordings))
+    weak = {
+        s.name for s in reference.spans if not s.times and s.label not in (None, UNSURE, OTHERS)
+    }
+    if weak and reference.timed:
+        log.warning(
+            "%s: labels with no times count as events that fill %s",
+            reference.origin,
+            some(sorted(weak)),
+        )
     if all(event.label == UNSURE for events in references for event in events):
         log.warning("%s has no events, so every detection is a false alarm", reference.origin)
     counts, by_recording = count_recordings(

@@ -1,5 +1,6 @@
 """The measures that need no threshold, from the file that `decode --scores` wrote."""
 
+import logging
 import math
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,6 +22,8 @@ from kcat.report.results import EventResult, Result, ThresholdFree
 
 _ROUNDING = 0.001
 """How far a confidence in a table may be from the saved one."""
+
+log = logging.getLogger(__name__)
 
 
 class SavedScores:
@@ -50,8 +53,10 @@ class SavedScores:
         if not self._classes:
             raise KcatError(f"{reference.origin}: it names no class by which to judge {path}")
 
-    def duration(self, recording: Recording) -> float:
-        """Of one of the reference's recordings."""
+    def duration(self, recording: Recording) -> float | None:
+        """Of one of the reference's recordings, unless the decoder left it out."""
+        if self._archive.was_skipped(recording):
+            return None
         return float(self._archive.durations[self._archive.find(recording)])
 
     def measures(self, result: Result) -> ThresholdFree:
@@ -59,13 +64,18 @@ class SavedScores:
         return self._psds(result) if isinstance(result, EventResult) else self._map()
 
     def _psds(self, result: EventResult) -> ThresholdFree:
-        assert result.durations
+        skipped = [r.name for r in result.recordings if self._archive.was_skipped(r)]
+        if skipped:
+            log.warning("%s: PSDS leaves out what was not decoded: %s", self._path, some(skipped))
+        indices = self._indices([r for r in result.recordings if not self._archive.was_skipped(r)])
         recordings = []
-        for at, index in enumerate(self._indices(result.recordings).values()):
-            name, seconds = result.recordings[at].name, float(self._archive.durations[index])
+        for at, name in enumerate(recording.name for recording in result.recordings):
+            if (index := indices.get(name)) is None:
+                continue
+            seconds = float(self._archive.durations[index])
             latest = max((event.offset for event in result.hypotheses[at]), default=0.0)
             for length, source in (
-                (result.durations[at], "its audio is"),
+                (result.durations[at] if result.durations else seconds, "its audio is"),
                 (max(latest, seconds), f"in {self._hypothesis.origin} it is at least"),
             ):
                 if abs(length - seconds) > OVERHANG:

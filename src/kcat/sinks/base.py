@@ -34,5 +34,8 @@ class Sink:
     def send(self, notice: Notice) -> None:
         """It comes after the samples in which it was found."""
 
+    def hurry(self) -> None:
+        """The process has been told to stop. This is called from a signal handler."""
+
     def close(self) -> None:
         """Finish what was sent."""

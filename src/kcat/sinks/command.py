@@ -3,7 +3,7 @@
 import os
 import subprocess
 from contextlib import suppress
-from time import sleep
+from time import monotonic, sleep
 
 from kcat.core.errors import KcatError
 from kcat.core.options import option
@@ -12,20 +12,26 @@ from kcat.sinks.worker import Trouble, Worker
 
 PATIENCE = 5.0
 """Seconds for which a run holds up the next, so that an end does not overtake its start."""
+_HURRIED = 0.25
 _AT_ONCE, _BACKLOG = 32, 10_000
-_STANDARD_ERROR = 2
+STANDARD_ERROR = 2
 
 
 class Command(Sink):
-    def __init__(self, command: str) -> None:
+    def __init__(self, command: str, output: int = STANDARD_ERROR) -> None:
+        """What the command prints goes to the file descriptor `output`."""
         if not command.strip():
             raise KcatError(f"{option('exec')}: the command is empty")
         self._command, self._running = command, list[subprocess.Popen[bytes]]()
+        self._output, self._patience = output, PATIENCE
         self._slow, self._failed = Trouble(option("exec")), Trouble(option("exec"))
         self._worker = Worker(option("exec"), self._run, _BACKLOG)
 
     def send(self, notice: Notice) -> None:
         self._worker.put(notice)
+
+    def hurry(self) -> None:
+        self._patience = _HURRIED
 
     def close(self) -> None:
         self._worker.close()
@@ -42,16 +48,19 @@ class Command(Sink):
             shell=True,
             env=_environment(notice),
             stdin=subprocess.DEVNULL,
-            stdout=_STANDARD_ERROR,
+            stdout=self._output,
+            stderr=self._output,
             start_new_session=True,
         )
         self._running.append(process)
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(PATIENCE)
+        began = monotonic()
+        while process.poll() is None and monotonic() < began + self._patience:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_HURRIED)
         self._reap()
         if process in self._running:
             self._slow.report(
-                f"the command still runs after {PATIENCE:g} s; the next will not wait"
+                f"the command still runs after {self._patience:g} s; the next will not wait"
             )
 
     def _reap(self) -> None:

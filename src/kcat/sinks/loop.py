@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from kcat.decode.listener import Listener
-from kcat.io.live import Live
+from kcat.io.live import Health, Live
 from kcat.sinks.base import Notice, Sink
 
 
 def relay(audio: Live, listener: Listener, sinks: Sequence[Sink]) -> None:
     """Until the input ends or is stopped. However that happens, every open event gets its end."""
     clocks: dict[str, datetime] = {}
-    health = "ok"
+    health: Health = "ok"
 
     def announce() -> None:
         for change in listener.changes:
@@ -23,7 +23,9 @@ def relay(audio: Live, listener: Listener, sinks: Sequence[Sink]) -> None:
     try:
         for samples in audio.blocks():
             if audio.health != health:
-                health = audio.health
+                if (health := audio.health) in ("stalled", "unplugged"):
+                    listener.interrupt()
+                    announce()
                 for sink in sinks:
                     sink.note(health)
             listener.push(samples)

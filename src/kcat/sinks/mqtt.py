@@ -108,8 +108,12 @@ class Mqtt(Sink):
         self._client.on_disconnect = None
         # The broker answers in order, so once it has this message it has all.
         last = self._client.publish(self._topics.status, "offline", qos=1, retain=True)
+        delivered = False
         with suppress(RuntimeError, ValueError):  # how paho says that it is not connected
             last.wait_for_publish(_WAIT)
+            delivered = last.is_published()
+        if not delivered:
+            log.warning("%s: it is away at the end, so the events for it are lost", self._where)
         self._client.disconnect()
         self._drops.close()
 

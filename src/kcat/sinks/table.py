@@ -36,7 +36,10 @@ class Table(Sink):
         self._queue.put(None)
         self._thread.join()
         if self._failure:
-            raise self._failure
+            try:
+                raise self._failure
+            finally:
+                self._failure = None  # a cycle would keep soxr's stream alive, which complains
 
     def _write(self) -> None:
         extra = ["time"] if self._format == "jsonl" else []

@@ -28,13 +28,13 @@ class Trouble:
         if monotonic() < self._reported + _REPEAT:
             self._unreported += 1
             return
-        more = f" (and {self._unreported} times since the last report)" if self._unreported else ""
+        more = f" (repeats since the last report: {self._unreported})" if self._unreported else ""
         log.warning("%s: %s%s", self._source, message, more)
         self._reported, self._unreported = monotonic(), 0
 
     def close(self) -> None:
         if self._unreported:
-            log.warning("%s: that happened %d more times", self._source, self._unreported)
+            log.warning("%s: repeats since that report: %d", self._source, self._unreported)
 
 
 class Worker(Generic[T]):

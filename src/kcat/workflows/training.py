@@ -103,6 +103,9 @@ class Training:
             return opened, self.dictionary or Dictionary.identity(opened.listed)
         front_end = catalogue.front_end(self.system.features, **self.front_end)
         corpora = {path: read_source(path) for path in paths}
+        for path, corpus in corpora.items():
+            if corpus.labels and all(s.confidence is not None for s in corpus.spans if s.label):
+                log.warning("%s: these are a recogniser's results; review them first", path)
         if corpora:
             corpus = merged(list(corpora.values()))
             opened = FeatureSource.of_audio(corpus, front_end, skip_bad=self.skip_bad)

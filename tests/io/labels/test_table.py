@@ -177,3 +177,14 @@ def test_any_dialect_and_column_order(tmp_path_factory, label, order, delimiter,
     writer.writerows([row[at] for at in order] for row in rows)
     (path := tmp_path_factory.getbasetemp() / "dialect.csv").write_bytes(text.getvalue().encode())
     assert facts(read_source(path)) == [("a, b.wav", 1.5, 2.0, label, None)]
+
+
+@pytest.mark.parametrize("cell", ["Dog;Speech", "\"['Dog', 'Speech']\"", '"Dog, Speech"'])
+def test_a_list_of_labels_as_people_and_pandas_write_it(read, cell):
+    corpus = read(f'filename,labels\na.wav,{cell}\nb.wav,"Speech,Dog"\n')
+    assert [span.label for span in corpus.spans] == ["Dog", "Speech"] * 2
+
+
+def test_a_second_column_of_labels_is_not_lost_in_silence(read, caplog):
+    assert read("filename,label,label 2\na.wav,Dog,Speech\n").labels == ("Dog",)
+    assert "'label 2' is ignored" in caplog.text

@@ -9,6 +9,7 @@ import toy
 
 import kcat as api
 from kcat.metrics.events import count_events
+from kcat.systems.texture.settings import CLIPS
 from kcat.workflows.training import Training
 
 RATE = 16_000
@@ -21,7 +22,8 @@ def read(path):
     return soxr.resample(samples.mean(axis=1), rate, RATE)
 
 
-def test_one_fold_of_esc10(data, tmp_path):
+def test_one_fold_of_esc10(data, tmp_path, monkeypatch):
+    monkeypatch.setitem(vars(CLIPS), "rows", 960)  # two copies of each clip, to be quick
     rows = toy.rows((data / "esc10.tsv").read_text())
     known = [(data / r["filename"], r["label"], r["group"]) for r in rows if r["fold"] != "1"]
     training = Training.of("texture")

@@ -3,6 +3,8 @@
 import effort
 import numpy as np
 import pytest
+import soundfile
+import soxr
 import toy
 
 import kcat as api
@@ -47,6 +49,15 @@ def test_one_file_is_an_example_that_is_named_after_it(kcat, toy_stream, tmp_pat
     example = toy.write(tmp_path / "fridge.wav", toy.clip("hum", 9))
     [(onset, offset, label)] = toy.events(kcat("search", example, toy_stream[0], "--top", 1).stdout)
     assert label == "fridge" and 2.4 < onset < offset < 3.5
+
+
+def test_recordings_of_another_bandwidth_are_searched_in_theirs(kcat, data, tmp_path):
+    example = next((data / "kitchen20").rglob("*.ogg"))
+    samples, rate = soundfile.read(example)
+    for name, kept in ("a", rate), ("b", rate), ("narrow", 8000):
+        toy.write(tmp_path / f"{name}.wav", soxr.resample(samples, rate, kept), kept)
+    rows = toy.rows(kcat("search", example, tmp_path).stdout)
+    assert max(float(r["confidence"]) for r in rows if r["filename"] == "narrow.wav") > 0.6
 
 
 def background_of(table):
@@ -136,4 +147,6 @@ def test_a_model_from_tags_tags_clips_and_finds_events(kcat, tagged, tmp_path):
     with effort.modest():
         assert "F1: 100.0% over labels" in kcat("train", tagged[0], model).stdout
     assert sorted(toy.labels(kcat("decode", model, clip).stdout)) == ["beep", "hum"]
+    floor = toy.write(tmp_path / "floor.wav", toy.recording([], 4.5, 98))
+    assert toy.labels(kcat("decode", model, floor, "--reject").stdout) == [OTHERS]
     toy.assert_near(toy.events(kcat("decode", model, clip, "--continuous").stdout), events, 0.15)

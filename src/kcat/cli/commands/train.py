@@ -5,7 +5,13 @@ import typer
 
 from kcat.cli import groups
 from kcat.cli.command import command
-from kcat.cli.options import DictFile, HeldOut, ModelFile, Seed, SkipBad, SystemName
+from kcat.cli.options import DictFile, HeldOut, Seed, SkipBad, SystemName
+
+
+def _no_table(model: Path) -> Path:
+    if model.suffix.lower() in (".tsv", ".csv", ".jsonl"):
+        raise typer.BadParameter(f"{model} is named like a table; the model's file comes last")
+    return model
 
 
 @command(
@@ -24,7 +30,9 @@ def train(
             "overrules the others.",
         ),
     ],
-    model: ModelFile,
+    model: Annotated[
+        Path, typer.Argument(metavar="MODEL", callback=_no_table, help="The model file.")
+    ],
     system: SystemName = "texture",
     dictionary: DictFile = None,
     held_out: HeldOut = None,

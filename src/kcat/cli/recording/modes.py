@@ -7,6 +7,7 @@ from threading import Event
 
 from kcat.cli.recording.keys import keyboard
 from kcat.cli.recording.meter import Meter
+from kcat.cli.signals import on_endings
 from kcat.core.arrays import Floats
 from kcat.core.errors import KcatError
 from kcat.io.live import Live
@@ -70,11 +71,7 @@ def _hearing(
             meter.show(block)
             yield block
 
-    endings = [n for n in signal.Signals if n.name in ("SIGINT", "SIGTERM", "SIGHUP")]
-    # A signal that is ignored stays so, as under nohup.
-    handlers = {n: h for n in endings if (h := signal.getsignal(n)) != signal.SIG_IGN}
-    for number in handlers:
-        signal.signal(number, interrupt)
+    handlers = on_endings(interrupt)
     meter = Meter(audio, recorder, keys=keys)
     try:
         with meter.view, closing(blocks()) as heard:

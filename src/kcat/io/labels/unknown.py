@@ -16,6 +16,7 @@ Unknown: TypeAlias = Mapping[str, Sequence[str]]
 """Cells by their heading."""
 
 _FRACTION = re.compile(r"[-+]?\d*[.,]\d+(?:[eE][-+]?\d+)?")
+_FURTHER_LABEL = re.compile(r"'(label|class|tag)[ _.-]?\d+'", re.IGNORECASE)
 _LISTED = 12
 
 
@@ -34,6 +35,11 @@ def with_doubts(listing: Listing, unknown: Unknown, where: str) -> Listing:
             listing = replace(listing, doubt_if_alone=doubt)
     if listing.labels is None and named:
         return replace(listing, doubt=_rename(where, "label", "the labels", list(named)))
+    if listing.confidences is None and (more := list(filter(_FURTHER_LABEL.fullmatch, named))):
+        listing = listing.noting(
+            f"{where}: the column {more[0]} is ignored; for several labels, list them in one "
+            "column 'labels', as in Dog,Speech"
+        )
     if listing.names and not listing.timed and (times := _times_of_rows(listing.names, unknown)):
         return replace(
             listing,

@@ -8,15 +8,18 @@ from itertools import pairwise, zip_longest
 
 from kcat.core.corpus import Span
 
+_DOUBTFUL = 0.35
+"""About the confidence at which the default system begins to announce an event."""
+
 
 def most_useful_first(spans: Iterable[Span]) -> list[Span]:
-    """The classes in turn, each with its least confident detections first, spread over recordings.
+    """The classes in turn, each with its most doubtful detections first, spread over recordings.
 
     The order in which the spans are given does not matter.
     """
     queues = map(_doubtful_first, _by_label(spans))
     rounds = (filter(None, turn) for turn in zip_longest(*queues))
-    return [span for turn in rounds for span in sorted(turn, key=_confidence)]
+    return [span for turn in rounds for span in sorted(turn, key=_certainty)]
 
 
 def most_confident_first(spans: Iterable[Span]) -> list[Span]:
@@ -46,11 +49,11 @@ def _doubtful_first(spans: list[Span]) -> list[Span]:
 
     So a recording with many doubtful spans gives way to others, but not at once to sure ones.
     """
-    spans = sorted(spans, key=lambda span: (_confidence(span), _scrambled(span), _place(span)))
-    confidences, seen, ranks = list(map(_confidence, spans)), Counter[str](), []
+    spans = sorted(spans, key=lambda span: (_certainty(span), _scrambled(span), _place(span)))
+    certainties, seen, ranks = list(map(_certainty, spans)), Counter[str](), []
     for span in spans:
         seen[span.name] += 1
-        ranks.append(seen[span.name] * (1 + bisect_left(confidences, _confidence(span))))
+        ranks.append(seen[span.name] * (1 + bisect_left(certainties, _certainty(span))))
     return [spans[at] for at in sorted(range(len(spans)), key=ranks.__getitem__)]
 
 
@@ -63,6 +66,11 @@ def _by_label(spans: Iterable[Span]) -> list[list[Span]]:
 
 def _confidence(span: Span) -> float:
     return span.confidence or 0.0
+
+
+def _certainty(span: Span) -> float:
+    """A detection that is almost surely false teaches as little as one that is surely true."""
+    return abs(_confidence(span) - _DOUBTFUL)
 
 
 def _place(span: Span) -> tuple[str, float, float, str]:

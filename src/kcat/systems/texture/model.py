@@ -30,6 +30,7 @@ from kcat.systems.texture.verifier import Verifier
 _SCENE_DOUBT = 4.0
 """The most that one window can say against a scene, so that it alone cannot change the scene."""
 _SCENE_PENALTY = 5.0
+_FAINTLY_KNOWN = 0.1
 _SHORTEST = 3
 """Frames. A shorter clip is one click, whatever made it."""
 
@@ -205,8 +206,11 @@ class _ClipScorer:
             known = 0.0 if self._model.verifier or self._model.tagging else 1.0
             return ClipScores(np.zeros_like(self._scores), False, silent=True, known=known)
         scores = self._scores / self._weight
-        if self._model.tagging or not self._model.verifier:
+        if not self._model.verifier:
             return ClipScores(scores, self._margin >= 0)
+        if self._model.tagging:  # each tag has its own confidence, unless nothing is like any
+            known = min(1.0, self._known / _FAINTLY_KNOWN)
+            return ClipScores(scores, known >= 0.5, known=known)
         is_background = self._model.dictionary.classes[scores.argmax()] == OTHERS
         known = 1.0 if is_background else self._known
         return ClipScores(scores, known >= 0.5, known=known)
@@ -219,7 +223,7 @@ class _ClipScorer:
         self._margin += weight * margin
         self._weight += weight
         self._peak = max(self._peak, float(frames.max()))
-        if model.verifier and not model.tagging and len(frames) >= _SHORTEST:
+        if model.verifier and len(frames) >= _SHORTEST:
             power = model.filters.event_power(frames)
             if model.narrow and is_narrow(power):
                 verifier, rows = model.narrow.verifier, model.narrow.steps(power)

@@ -1,6 +1,6 @@
 """`kcat search`: the moments in some recordings that are likest to a few examples."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -41,11 +41,12 @@ def search(
         wanted = Examples.gather(stored, None, scenes=False)
         stages.require_sound(wanted)
         recordings = {audio.archive.find(r): r for r in audio.corpus.recordings}
-        ranges = [FrameRange(at, 0, int(audio.archive.lengths[at])) for at in recordings]
-        bandwidth = stages.common_bandwidth(wanted, clips.windows_of(wanted, seeded(0, "search")))
-        bandwidth = min(bandwidth, _usual_bandwidth(audio.archive, ranges))
-        most = max(_CANDIDATES, 3 * top)
-        found = find_matches(wanted, audio.archive, ranges, bandwidth, most=most)
+        common = stages.common_bandwidth(wanted, clips.windows_of(wanted, seeded(0, "search")))
+        found, most = dict[str, list[tuple[FrameRange, float]]](), max(_CANDIDATES, 3 * top)
+        for bandwidth, ranges in _by_bandwidth(audio.archive, recordings, common).items():
+            matches = find_matches(wanted, audio.archive, ranges, bandwidth, most=most)
+            for label, of_class in matches.items():
+                found.setdefault(label, []).extend(_joined(of_class))
     spans = [
         Span(
             (recording := recordings[frames.recording]).name,
@@ -55,8 +56,8 @@ def search(
             min(frames.stop * front_end.period, audio.durations[recording.name]),
             confidence=round(min(max(score, 0.0), 1.0), 3),
         )
-        for label, matches in found.items()
-        for frames, score in sorted(_joined(matches), key=lambda pair: -pair[1])[:top]
+        for label, scored in found.items()
+        for frames, score in sorted(scored, key=lambda pair: -pair[1])[:top]
     ]
     return sorted(spans, key=lambda span: -(span.confidence or 0))
 
@@ -64,6 +65,8 @@ def search(
 def _front_end(paths: Sequence[Path], rate: int | None, channel: int | None) -> FrontEnd:
     """That of an archive among the paths, if there is one."""
     archive = next(map(Archive, filter(hdf5.is_hdf5, paths)), None)
+    if archive:
+        stages.require_texture(archive.front_end)
     stored = vars(archive.front_end) if archive else {}
     given = {"rate": rate or stored.get("rate"), "channel": channel}
     return catalogue.front_end("texture", **given)
@@ -78,10 +81,16 @@ def _named(source: FeatureSource, path: Path) -> FeatureSource:
     return replace(source, corpus=corpus, listed=(name,))
 
 
-def _usual_bandwidth(archive: Archive, ranges: Sequence[FrameRange]) -> float:
-    starts = (next(frames.pieces()) for frames in ranges[:: -(-len(ranges) // 9)])
-    found = sorted(bands.bandwidth_of(archive.read(*part), archive.front_end) for part in starts)
-    return found[len(found) // 2]
+def _by_bandwidth(
+    archive: Archive, recordings: Iterable[int], most: float
+) -> dict[float, list[FrameRange]]:
+    """Recordings are compared with the examples in the band that both have."""
+    groups: dict[float, list[FrameRange]] = {}
+    for at in recordings:
+        whole = FrameRange(at, 0, int(archive.lengths[at]))
+        own = bands.bandwidth_of(archive.read(*next(whole.pieces())), archive.front_end)
+        groups.setdefault(min(own, most), []).append(whole)
+    return groups
 
 
 def _joined(matches: Matches) -> list[tuple[FrameRange, float]]:

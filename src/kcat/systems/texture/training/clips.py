@@ -116,7 +116,7 @@ def _labelled(examples: Examples, windows: list[Window]) -> tuple[list[Window], 
         )
     present = np.zeros((len(same), len(column)), bool)
     for row, members in zip(present, same.values(), strict=True):
-        row[[column[item.variant] for item, _ in members]] = True
+        row[[column[item.variant] for item, _ in members if item.variant in column]] = True
     return [members[0] for members in same.values()], present
 
 

@@ -92,6 +92,7 @@ def train_texture(
             embedders.append(Embedder.of(filters, BANDWIDTHS[-1]))
         timed = weak.with_times(examples, embedders[0], seed)
         _report_samples(timed)
+        examples = weak.with_background(examples, timed)
         detectors = train_detectors(timed, filters, seed)
         (verifier, *narrower), streams = train_verifiers(timed, embedders, false_alarms, seed)
         narrow = NarrowVerifier(embedders[1].space.features, narrower[0]) if narrower else None

@@ -7,6 +7,7 @@ it. The high windows are the targets of the next round. This is multiple-instanc
 
 import logging
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ import numpy as np
 from kcat import jobs
 from kcat.core.arrays import Bools, Floats, Ints, joined, runs
 from kcat.core.corpus import OTHERS
+from kcat.core.errors import some
 from kcat.data.examples import Example, Examples, FrameRange, seeded
 from kcat.learn.ridge import RidgeFit
 from kcat.systems.texture import borders
@@ -37,6 +39,7 @@ def with_times(examples: Examples, embedder: Embedder, seed: int) -> Examples:
     if not examples.tagging:
         return examples
     clips, untouched = _clips(examples, seeded(seed, "tagged clips"))
+    _warn_of_inseparable(clips)
     found = jobs.once(lambda: _localise(examples, clips, embedder, seed))
     timed = [
         item
@@ -45,6 +48,14 @@ def with_times(examples: Examples, embedder: Embedder, seed: int) -> Examples:
         for item in _timed(clip, dict(zip(sorted(clip.labels), events, strict=True)))
     ]
     return examples.only([*untouched, *timed])
+
+
+def with_background(examples: Examples, timed: Examples) -> Examples:
+    """The examples, and the longer pauses that `with_times` found, as clips with no tag."""
+    known = set(examples.items)
+    gaps = (item for item in timed.items if item.variant == OTHERS and item not in known)
+    longer = sorted(gaps, key=lambda item: -item.whole.length)[: len(known) // 4]
+    return replace(examples, items=(*examples.items, *longer)) if longer else examples
 
 
 def _clips(examples: Examples, rng: np.random.Generator) -> tuple[list[_Clip], list[Example]]:
@@ -70,6 +81,22 @@ def _clips(examples: Examples, rng: np.random.Generator) -> tuple[list[_Clip], l
     sample = f"a sample of {taken} of the {all_weak}" if taken < all_weak else f"the {taken}"
     log.info("Events are learned from %s clips that have tags and no times", sample)
     return sorted(clips), [item for item in examples.items if item not in weak]
+
+
+def _warn_of_inseparable(clips: list[_Clip]) -> None:
+    """Only clips without a tag show which sound it means."""
+    holders: dict[str, list[int]] = {}
+    for at, clip in enumerate(clips):
+        for label in sorted(clip.labels):
+            holders.setdefault(label, []).append(at)
+    alike: dict[tuple[int, ...], list[str]] = {}
+    for label, where in holders.items():
+        alike.setdefault(tuple(where), []).append(label)
+    for together, labels in alike.items():
+        if len(together) == len(clips):
+            log.warning("every clip has %s, so any sound may count as that", some(labels))
+        elif len(labels) > 1:
+            log.warning("%s always come together, so each may be taken for the rest", some(labels))
 
 
 def _localise(
