@@ -167,13 +167,21 @@ def errors(model, samples, truth):
 
 
 def play_reviewer(detections, truth, path):
-    """Each decision is one key: the class that overlaps most, or else `others`. No border moves."""
+    """A detection gets the class that overlaps it most, or else `others`.
+
+    Where less than half of it is that sound, its borders are dragged in to the sound's.
+    """
     path.unlink(missing_ok=True)
     decisions = Decisions(path)
     for span in most_useful_first(detections)[:DECISIONS]:
-        shared = [(min(e.offset, span.offset) - max(e.onset, span.onset), e.label) for e in truth]
-        seconds, label = max(shared)
-        decisions.decide(span, label if seconds > 0 else OTHERS)
+        shared = [(max(e.onset, span.onset), min(e.offset, span.offset), e) for e in truth]
+        onset, offset, sound = max(shared, key=lambda part: part[1] - part[0])
+        if offset <= onset:
+            decisions.reject(span)
+        elif 2 * (offset - onset) < span.offset - span.onset:
+            decisions.decide(span, sound.label, (sound.onset, sound.offset))
+        else:
+            decisions.decide(span, sound.label)
     return path
 
 

@@ -8,8 +8,9 @@ from itertools import pairwise, zip_longest
 
 from kcat.core.corpus import Span
 
-_DOUBTFUL = 0.35
-"""About the confidence at which the default system begins to announce an event."""
+_DOUBTFUL = 0.15
+"""Near this confidence lie both the sounds that the default system just misses, and its near false
+alarms. A review that only accepts, or only rejects, trades one kind of error for the other."""
 
 
 def most_useful_first(spans: Iterable[Span]) -> list[Span]:
