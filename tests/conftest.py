@@ -4,6 +4,7 @@ from pathlib import Path
 
 for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
     os.environ[variable] = "1"
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command that a test starts compiles kcat
 
 import pytest  # noqa: E402
 from typer.testing import CliRunner  # noqa: E402

@@ -107,6 +107,8 @@ def test_no_command_changes_a_file_of_the_users(words, toy_clips, tmp_path_facto
     wav = (toy_clips / "hum/hum0.wav").read_bytes()
     contents = st.sampled_from([TABLE, b"1\t2\thum\n", wav]) | st.binary(min_size=1)
     names = st.sampled_from(["labels.tsv", "b.txt", "model.h5", "labels.xlsx", "a.wav", "a.png"])
+    if line.startswith("train {base} OUT"):  # it refuses a table's name sooner, for that alone
+        names = names.filter(lambda name: name != "labels.tsv")
     target = FOLDER_WRITERS.get(line) or data.draw(names)
     in_the_way = line in FILE_WRITERS or data.draw(st.booleans())
     mine = data.draw(st.dictionaries(st.sampled_from(BYSTANDERS), contents, min_size=2))

@@ -77,7 +77,7 @@ def test_results_for_standard_output_are_always_given(kcat, toy_model):
         "kmeans-init f.h5 f.h5 link.h5",
         "train-hmm f.h5 f.h5 m.h5 m.h5",
         "train-hmm f.h5 t.tsv m.h5 new.h5 --log t.tsv",
-        "train t.tsv t.tsv --system gmm-base",
+        "train t.tsv m.h5 --held-out t.tsv",
         "decode m.h5 t.tsv -o t.tsv",
         "decode m.h5 clips --scores m.h5",
         "decode m.h5 clips --continuous --grammar t.tsv -o t.tsv",

@@ -9,6 +9,7 @@ from kcat.core.options import option
 log = logging.getLogger(__name__)
 
 _FILE = "model.safetensors"
+_DAY = 86_400
 
 
 def locate(name: str, revision: str | None = None) -> tuple[Path, str | None]:
@@ -27,13 +28,15 @@ def locate(name: str, revision: str | None = None) -> tuple[Path, str | None]:
 def _fetched(name: str, revision: str | None) -> Path:
     instead = f"give {option('encoder')} a folder with its {_FILE}"
     try:
-        from huggingface_hub import errors, hf_hub_download
+        from huggingface_hub import constants, errors, hf_hub_download
     except ImportError as error:
         raise KcatError(
             f"{name}: the Hugging Face hub needs an extra: in kcat's folder, run bin/setup "
             f"pretrained, or pip install '.[pretrained]'; or {instead}"
         ) from error
 
+    # A timeout of years, as some set to mean none, overflows in the hub's HTTP library.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _DAY)
     try:
         found = hf_hub_download(name, _FILE, revision=revision, dry_run=True)
     except errors.LocalEntryNotFoundError as error:
