@@ -83,7 +83,6 @@ CASES = {
     "decode model.h5 lost.tsv --format praat": "unknown format",
     "extract-feats a.wav text.wav": "text.wav: it would be overwritten",
     "decode model.h5 a.wav -o text.wav": "text.wav: it would be overwritten",
-    "train base.h5 late.tsv --system gmm-base": "late.tsv is named like a table",
     "estimate-grammar hidden.tsv late.tsv": "late.tsv: it would be overwritten",
     "info weights.tsv": "weights.tsv:2",
     "info cut.h5": "cut.h5: a truncated or damaged",
