@@ -134,8 +134,7 @@ class VerifierSettings:
     mixture_range: tuple[int, int] = 120, 4_000
     """The fewest and the most mixtures for all classes together."""
     positives: int = 300
-    positives_each: int = 40
-    """The most windows of each class that are trained on, and the most for each of its examples."""
+    """The most windows of each class that are trained on."""
     negatives: int = 2_400
     """Half are drawn at random, and half are those that a first fit gets most wrong."""
     classes: int = 7

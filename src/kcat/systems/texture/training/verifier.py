@@ -26,8 +26,6 @@ from kcat.systems.texture.verifier import Verifier
 
 _NEIGHBOURS, _PROBES = 10, 200
 """A class's kind is judged by the nearest windows of the background to each of so many of its."""
-_FEW = 5
-"""A class with fewer examples gets as many windows as one with so many."""
 _RESCORED = 5_000
 """The hardest negatives, which the thresholds rest on, and which are scored in full."""
 
@@ -39,7 +37,6 @@ class _Rows:
     vectors: Ints
     present: Ints
     """The classes that sound in it, the main one first, shape (rows, 2), with -1 for none."""
-    examples: Ints
     groups: Ints
     episodes: Ints
     """The tested event or the excerpt that it is a window of, or -1."""
@@ -123,7 +120,6 @@ def _gather(examples: Examples, windows: Windows, embedder: int, space: Space) -
     return _Rows(
         np.concatenate([windows.vectors[:, embedder], space.vectors]),
         np.concatenate([columns[windows.present], np.full((len(excerpts), 2), -1)]),
-        np.pad(windows.examples, (0, len(excerpts)), constant_values=-1),
         np.concatenate([-1 - groups[windows.examples], world.sources[excerpts]]),
         np.concatenate([windows.events, excerpts]),
         np.arange(len(windows.events) + len(excerpts)) >= len(windows.events),
@@ -151,18 +147,15 @@ def _learn(
 
 
 def _choose(rows: _Rows, columns: Ints, rng: np.random.Generator) -> _Choice:
-    positives = np.concatenate([_positives(rows, column, rng) for column in columns])
+    of_classes = [rng.permutation(np.flatnonzero(rows.present[:, 0] == at)) for at in columns]
+    positives = np.concatenate(
+        [_checked_first(own, rows, VERIFIER.positives) for own in of_classes]
+    )
     negatives = rng.permutation(np.flatnonzero(~np.isin(rows.present, columns).any(axis=1)))
     drawn, rest = np.split(negatives, [VERIFIER.negatives // 2])
     first = _regression(rows, columns, np.concatenate([positives[::2], drawn])).ridge
     ranks = np.argsort(np.argsort(-first.score(rows.vectors[rest]), axis=0), axis=0).min(axis=1)
     return _Choice(positives, drawn, rest[np.argsort(ranks, kind="stable")])
-
-
-def _positives(rows: _Rows, column: int, rng: np.random.Generator) -> Ints:
-    own = rng.permutation(np.flatnonzero(rows.present[:, 0] == column))
-    most = VERIFIER.positives_each * max(len(np.unique(rows.examples[own])), _FEW)
-    return _checked_first(own, rows, min(most, VERIFIER.positives))
 
 
 def _regression(rows: _Rows, columns: Ints, chosen: Ints) -> RidgeFit:
