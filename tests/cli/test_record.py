@@ -170,7 +170,9 @@ def test_a_terminal_and_real_portaudio(tmp_path):
 
     streams = dict.fromkeys(["stdin", "stdout", "stderr"], terminal)
     arguments = "record", tmp_path / "[red]", "--rate", RATE
-    with running(*arguments, env=environment | {"TERM": "xterm", "COLUMNS": "300"}, **streams) as process:
+    with running(
+        *arguments, env=environment | {"TERM": "xterm", "COLUMNS": "300"}, **streams
+    ) as process:
         os.close(terminal)
         type_after("peak -11 dB", b"\n")
         type_after("● recording", b"\n", times=3)  # at first, the take may be too short to keep

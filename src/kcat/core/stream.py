@@ -167,6 +167,24 @@ class Blocks:
             yield self._function(self._rows)
 
 
+class Gate:
+    """Holds rows back until `least` have come since the stream began, and gives them as one."""
+
+    def __init__(self) -> None:
+        self.least = self._count = 0
+        self._held: list[Floats] = []
+
+    def push(self, rows: Floats) -> Iterator[Floats]:
+        self._count += len(rows)
+        is_open = self._count >= self.least
+        self._held.append(rows if is_open else rows.copy())  # the caller may reuse its buffer
+        return self.flush() if is_open else iter(())
+
+    def flush(self) -> Iterator[Floats]:
+        held, self._held = self._held, []
+        return _as_one(held)
+
+
 class Pieces:
     """Gives rows again in pieces of one size. The last is never a sliver, but may be half more."""
 

@@ -127,6 +127,10 @@ class Search:
         )
         return {detection.label: detection.start * period for detection in detections}
 
+    def due(self) -> int:
+        """Frames may wait until there are so many in all. Two steps cost little more than one."""
+        return self._judge.due(self._tracks.asleep) if self._judge else 0
+
     @property
     def posteriors(self) -> Floats | None:
         """The probability of each class in the latest step."""

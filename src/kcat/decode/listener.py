@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from kcat.core.corpus import Event
 from kcat.core.errors import KcatError
-from kcat.core.stream import Chain
+from kcat.core.stream import Chain, Gate
 from kcat.decode.events import Decoder, Search
 from kcat.decode.rules import Announcer, Change, Rules
 from kcat.features import catalogue
@@ -46,6 +46,7 @@ class Listener:
                 events = (events or []) + search.push(frames)
         if events is None:
             return []
+        self._gate.least = search.due() * self._decoder.model.front_end.hop
         doubtful = {label: self._start + onset for label, onset in search.doubtful().items()}
         return self._announce(events, search.sounding(), self.time, doubtful)
 
@@ -83,7 +84,8 @@ class Listener:
     def _begin(self) -> None:
         model = self._decoder.model
         framer = catalogue.stream(model.front_end, batch=model.step)
-        self._frames = Chain(to_front_end(self._rate, model.front_end), framer)
+        self._gate = Gate()
+        self._frames = Chain(to_front_end(self._rate, model.front_end), self._gate, framer)
         self._search, self._start = Search(self._decoder), self.time
 
     def _announce(

@@ -63,6 +63,10 @@ class Tracks:
         self._steps, self._begun = math.inf, None
         return [found for at in sorted(self._awake) for found in self._end(at)]
 
+    @property
+    def asleep(self) -> bool:
+        return not self._awake
+
     def open(self, *, supported: bool = False) -> list[Found]:
         """The events that have certainly begun, each as far as it certainly lasts."""
         return [

@@ -122,6 +122,12 @@ class EventJudge(Protocol):
     def sounding(self) -> list[Detection]:
         """The open events, with their confidence so far. It never falls."""
 
+    def due(self, asleep: bool) -> int:
+        """The frames of the stream by which it next wants to have heard them all.
+
+        The search is `asleep` if no class is even being considered.
+        """
+
 
 class ClipScores(NamedTuple):
     scores: Floats

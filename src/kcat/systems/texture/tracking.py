@@ -24,6 +24,8 @@ _SURE, _DOUBT = 2.0, 0.03
 it. The verifier is the better judge of unknown sounds, but the detector of which class it is."""
 _PATIENCE = 48
 """Steps for which an event outlasts its last good window, or reaches back from its first."""
+_AWAKE_STEPS = 2
+"""Steps that may be heard together while a candidate could begin at any moment."""
 
 
 @dataclass
@@ -95,6 +97,12 @@ class Tracker:
 
     def sounding(self) -> list[Detection]:
         return [self._detection(label, e) for label, e in self._open.items() if e.onset is not None]
+
+    def due(self, asleep: bool) -> int:
+        """A new event is first looked at some steps after its start, so until then none is late."""
+        steps = next(windows.checkpoints(0)) if asleep else _AWAKE_STEPS
+        looks = (event.next_check for event in self._open.values() if event.offset is None)
+        return STEP * min([self.features.stop + steps, *looks])
 
     def _extend(self, candidate: Candidate) -> None:
         label, start, stop, ended = candidate
