@@ -7,7 +7,8 @@ from types import SimpleNamespace
 from kcat.core.corpus import Span
 from kcat.core.dictionary import Dictionary
 from kcat.core.options import named_as_flags
-from kcat.data.examples import Example, Examples, FrameRange
+from kcat.data.example import Example, FrameRange
+from kcat.data.examples import Examples
 from kcat.report.training import summary_of
 from kcat.systems.base import StreamForecast, Trained
 from kcat.workflows.training import conclude

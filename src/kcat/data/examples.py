@@ -3,78 +3,36 @@
 import logging
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from kcat.core import limits, progress
-from kcat.core.arrays import Floats, Ints, over_runs, pad_rows, runs
-from kcat.core.corpus import OTHERS, OVERHANG, UNSURE, Corpus, Recording, Span, merge_overlaps
-from kcat.core.coverage import is_unjudged_rest
+from kcat.core import progress
+from kcat.core.arrays import Floats
+from kcat.core.corpus import OTHERS, OVERHANG, UNSURE, Corpus, Recording, merge_overlaps
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError, some
 from kcat.core.options import option
 from kcat.core.stream import Chain, whole
+from kcat.data.example import Example, FrameRange, parts_of, pauses_of, spread
+from kcat.data.labelled import examples_in
 from kcat.data.source import FeatureSource
 from kcat.features import catalogue
 from kcat.features.transform import Transform
 from kcat.io.archive import Archive
 from kcat.io.source import read_source
-from kcat.segment.activity import active_parts
 
 log = logging.getLogger(__name__)
 
-_PIECE = 12_000
-"""Frames that are read at once. A longer range is trained on as several."""
 _FEW_RECORDINGS = 5
 """With fewer recordings than this and no groups, passages are held out instead of recordings."""
 _PASSAGE = 3_000
 """Frames in such a passage."""
 _USUAL = 0.2
 """A sample rate is usual if it has this share of the examples that the commonest has."""
-_THROUGHOUT = 0.0, float(limits.SECONDS)
-_JOINT = 2
-"""Frames at the end of an event that count as a pause, if one of its class follows at once."""
-_TOUCHING, _FRINGE = 0.1, 100
-"""Where events cover more than this share of a rejection, so many frames beside them stay out."""
-
-
-class FrameRange(NamedTuple):
-    """Frames of one recording in the archive."""
-
-    recording: int
-    start: int
-    stop: int
-
-    @property
-    def length(self) -> int:
-        return self.stop - self.start
-
-    def pieces(self, most: int = _PIECE) -> Iterator["FrameRange"]:
-        for start in range(self.start, self.stop, most):
-            yield FrameRange(self.recording, start, min(start + most, self.stop))
-
-
-class Example(NamedTuple):
-    whole: FrameRange
-    variant: str
-    group: str
-    timed: bool
-    """Its borders were labelled, so what lies around it in the recording is known too."""
-    parts: tuple[FrameRange, ...]
-    """Where it sounds, alone: not a clip's silence, nor where another class overlaps."""
-    pauses: tuple[FrameRange, ...] = ()
-    """A clip's silence, or the end of an event that the next of its kind follows at once."""
-    span: Span | None = None
-    """The row that labels it. The background of a timed recording has none."""
-    checked: bool = False
-    """A person picked out this very stretch, as background or amid audio that nobody judged."""
-    tagged: bool = False
-    """It is a clip with several labels, so its class sounds only somewhere in it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,10 +86,7 @@ class Examples:
         with progress.task("Finding examples", len(corpus.recordings)) as advance:
             for recording in corpus.recordings:
                 recording = replace(recording, group=groups[recording.name])  # as before the merge
-                if any(span.times for span in recording.spans) or not recording.spans[0].label:
-                    items += _timed(archive, recording)
-                else:
-                    items += _clips(archive, recording, meter, dictionary)
+                items += examples_in(archive, recording, meter, dictionary)
                 advance(1)
         if len(corpus.recordings) < _FEW_RECORDINGS and not any(
             span.group for span in corpus.spans
@@ -282,87 +237,6 @@ def _has_gaps(recording: Recording, duration: float) -> bool:
     return 0 < covered < duration - OVERHANG
 
 
-def spread(ranges: Sequence[FrameRange], most: int) -> Iterator[tuple[FrameRange, slice]]:
-    """Every nth frame of the ranges, about `most` in all, as a slice of each that has any."""
-    step, position = -(-sum(frames.length for frames in ranges) // most), 0
-    for frames in ranges:
-        if (first := -position % step) < frames.length:
-            yield frames, slice(first, None, step)
-        position += frames.length
-
-
-def parts_of(items: Iterable[Example]) -> list[FrameRange]:
-    return [piece for item in items for part in item.parts for piece in part.pieces()]
-
-
-def pauses_of(items: Iterable[Example]) -> list[FrameRange]:
-    return [piece for item in items for pause in item.pauses for piece in pause.pieces()]
-
-
 def seeded(seed: int, name: str) -> np.random.Generator:
     """Random numbers for one part of a model, which the other parts do not disturb."""
     return np.random.default_rng([seed, zlib.crc32(name.encode())])
-
-
-def _clips(
-    archive: Archive,
-    recording: Recording,
-    meter: Callable[[Floats], Floats] | None,
-    dictionary: Dictionary,
-) -> Iterator[Example]:
-    index, checked = archive.find(recording), any(map(is_unjudged_rest, recording.spans))
-    whole = FrameRange(index, 0, int(archive.lengths[index]))
-    spans = {span.label: span for span in recording.spans if span.label and span.label != UNSURE}
-    if sounds := {dictionary.label_of(label) for label in spans} - {OTHERS}:
-        spans = {label: s for label, s in spans.items() if dictionary.label_of(label) != OTHERS}
-    active = np.array([[0, whole.stop]])
-    if meter and spans and (sounds or checked):
-        level = np.concatenate([meter(block) for block in archive.blocks(index)])
-        active = active_parts(level, archive.front_end.period)
-    quiet = np.r_[0, active.ravel(), whole.stop].reshape(-1, 2)
-    parts, pauses, tagged = _ranges(index, active), _ranges(index, quiet), len(sounds) > 1
-    for label, span in spans.items():
-        yield Example(whole, label, recording.group, False, parts, pauses, span, checked, tagged)
-
-
-def _timed(archive: Archive, recording: Recording) -> Iterator[Example]:
-    index, group = archive.find(recording), recording.group
-    length, partial = int(archive.lengths[index]), any(map(is_unjudged_rest, recording.spans))
-    rows = [
-        (span, span.label, *archive.front_end.frames(*(span.times or _THROUGHOUT), length))
-        for span in recording.spans
-        if span.label and not is_unjudged_rest(span)
-    ]
-    events = [row for row in rows if row[1] not in (OTHERS, UNSURE)]
-    depth = np.zeros(length, np.int16)
-    for *_, start, stop in events:
-        depth[start:stop] += 1
-    starts = {(label, start) for _, label, start, _ in events}
-    for span, label, start, stop in events:
-        # Unless the joint between repeats is learned as a pause, they are heard as one event.
-        repeated = any((label, stop + gap) in starts for gap in range(_JOINT))
-        end = max(start + 1, stop - _JOINT) if repeated else stop
-        parts = _ranges(index, runs(depth[start:end] == 1) + start)
-        pauses = _ranges(index, np.array([[end, stop]]))
-        frames = FrameRange(index, start, stop)
-        yield Example(frames, label, group, True, parts, pauses, span, checked=partial)
-    free = depth == 0
-    for _, _, start, stop in (row for row in rows if row[1] == UNSURE):
-        free[start:stop] = False
-    rejected = (row for row in rows if row[1] == OTHERS and (partial or row[0].times))
-    for *_, start, stop in rejected:
-        clear = free[start:stop]
-        if (depth[start:stop] > 0).mean() > _TOUCHING:  # the rest may be that event's fringe
-            nearby = pad_rows(depth[start:stop].astype(np.float32), _FRINGE, _FRINGE)
-            clear = clear & (over_runs(np.maximum, nearby, 2 * _FRINGE + 1) == 0)
-        for part in _ranges(index, runs(clear) + start):
-            free[part.start : part.stop] = False
-            yield Example(part, OTHERS, group, True, (part,), checked=True)
-    for gap in () if partial else _ranges(index, runs(free)):
-        yield Example(gap, OTHERS, group, True, (gap,))
-
-
-def _ranges(recording: int, borders: Ints) -> tuple[FrameRange, ...]:
-    return tuple(
-        FrameRange(recording, start, stop) for start, stop in borders.tolist() if stop > start
-    )

@@ -9,6 +9,7 @@ import numpy as np
 
 from kcat.core.arrays import Ints
 from kcat.core.corpus import LATE, OTHERS, UNSURE, Corpus, Event, Recording, Span
+from kcat.core.coverage import uncovered
 from kcat.core.errors import KcatError, some
 from kcat.core.names import NameIndex
 
@@ -151,7 +152,8 @@ def events_of(recording: Recording, duration: Callable[[], float | None]) -> lis
         elif times:
             events.append(Event(*times, span.label))
         elif span.label == UNSURE:
-            events += _uncovered(s for s in recording.spans if s.label not in (None, UNSURE))
+            judged = [s for s in recording.spans if s.label != UNSURE]
+            events += [Event(*gap, UNSURE) for gap in uncovered(judged, math.inf)]
         elif span.label != OTHERS:
             if (seconds := duration()) is None:
                 raise KcatError(
@@ -160,15 +162,6 @@ def events_of(recording: Recording, duration: Callable[[], float | None]) -> lis
                 )
             events.append(Event(0.0, seconds, span.label))
     return events
-
-
-def _uncovered(spans: Iterable[Span]) -> list[Event]:
-    gaps, reached = [], 0.0
-    for onset, offset in [*sorted(s.times or (0.0, math.inf) for s in spans), (math.inf, math.inf)]:
-        if onset > reached:
-            gaps.append(Event(reached, onset, UNSURE))
-        reached = max(reached, offset)
-    return gaps
 
 
 def number_groups(reference: Corpus, names: Sequence[str]) -> Ints | None:

@@ -9,7 +9,8 @@ from kcat.core.arrays import Floats
 from kcat.core.corpus import OTHERS, Span
 from kcat.core.errors import some
 from kcat.core.options import option
-from kcat.data.examples import Example, Examples
+from kcat.data.example import Example
+from kcat.data.examples import Examples
 from kcat.metrics.clips import ClipCounts
 from kcat.metrics.tags import TagCounts
 from kcat.report.table import Table, render, visible

@@ -7,7 +7,8 @@ import numpy as np
 from kcat.core.arrays import Floats
 from kcat.core.corpus import Event
 from kcat.core.stream import whole
-from kcat.data.examples import Examples, FrameRange, seeded
+from kcat.data.example import FrameRange
+from kcat.data.examples import Examples, seeded
 from kcat.decode.events import Decoder, Search
 from kcat.metrics.events import count_events
 from kcat.systems.base import Decoding, Model

@@ -17,7 +17,8 @@ from kcat.core.errors import KcatError, unknown
 from kcat.core.frontend import FrontEnd
 from kcat.core.moments import Moments
 from kcat.core.options import option, require_positive, require_switches, require_whole
-from kcat.data.examples import Examples, FrameRange, parts_of, seeded
+from kcat.data.example import FrameRange, parts_of
+from kcat.data.examples import Examples, seeded
 from kcat.features import ica, lda
 from kcat.features.dynamics import stack
 from kcat.features.transform import Transform

@@ -14,7 +14,7 @@ from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError, some
 from kcat.core.options import option
 from kcat.corpora.split import assign_folds, leaking_groups
-from kcat.data.examples import Example, FrameRange
+from kcat.data.example import Example, FrameRange
 from kcat.data.source import FeatureSource
 from kcat.decode.clips import Classifier
 from kcat.decode.events import Decoder

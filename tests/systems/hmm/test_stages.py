@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 import toy
 
-from kcat.data.examples import Examples, parts_of
+from kcat.data.example import parts_of
+from kcat.data.examples import Examples
 from kcat.io.archive import Archive
 from kcat.systems.registry import load_learned, load_model
 

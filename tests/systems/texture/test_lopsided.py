@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import toy
 
-from kcat.data.examples import Example, FrameRange
+from kcat.data.example import Example, FrameRange
 from kcat.systems.texture.training.clips import windows_of
 from kcat.systems.texture.training.mixtures import backgrounds_of
 

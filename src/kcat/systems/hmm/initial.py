@@ -7,7 +7,8 @@ import numpy as np
 
 from kcat.core import limits
 from kcat.core.arrays import Floats, Ints
-from kcat.data.examples import Examples, FrameRange, spread
+from kcat.data.example import FrameRange, spread
+from kcat.data.examples import Examples
 from kcat.learn.gmm import Mixtures, expand
 from kcat.learn.kmeans import kmeans
 from kcat.systems.hmm.model import Hmm

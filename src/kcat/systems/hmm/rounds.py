@@ -7,7 +7,8 @@ from itertools import groupby
 import numpy as np
 
 from kcat.core.arrays import Floats, Ints
-from kcat.data.examples import Examples, FrameRange
+from kcat.data.example import FrameRange
+from kcat.data.examples import Examples
 from kcat.learn.gmm import Statistics, expand
 from kcat.search.align import align
 from kcat.systems.hmm.initial import transitions_from

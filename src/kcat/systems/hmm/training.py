@@ -9,7 +9,8 @@ import numpy as np
 from kcat import jobs
 from kcat.core.arrays import Floats
 from kcat.core.errors import KcatError, some
-from kcat.data.examples import Example, Examples, parts_of, pauses_of, seeded
+from kcat.data.example import Example, parts_of, pauses_of
+from kcat.data.examples import Examples, seeded
 from kcat.learn.gmm import Mixtures, variance_floor
 from kcat.search import kernel
 from kcat.systems.hmm import topology

@@ -8,7 +8,8 @@ import numpy as np
 from kcat.core.arrays import Floats
 from kcat.core.moments import whitener
 from kcat.core.options import pop_fields, require_positive, require_whole
-from kcat.data.examples import Example, Examples
+from kcat.data.example import Example
+from kcat.data.examples import Examples
 from kcat.systems.base import System, Trained
 from kcat.systems.knn.model import KnnModel
 from kcat.systems.knn.neighbours import summarise

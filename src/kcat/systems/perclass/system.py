@@ -10,7 +10,8 @@ from kcat import jobs
 from kcat.core.arrays import Floats
 from kcat.core.errors import KcatError
 from kcat.core.options import require_positive
-from kcat.data.examples import Examples, FrameRange, parts_of, pauses_of, seeded
+from kcat.data.example import FrameRange, parts_of, pauses_of
+from kcat.data.examples import Examples, seeded
 from kcat.features.transform import Transform
 from kcat.systems.base import System, Trained, not_applicable
 from kcat.systems.penalty import fit_penalty

@@ -8,7 +8,7 @@ import numpy as np
 
 from kcat.core.arrays import Floats, Ints, mean_weights, over_runs, pad_rows, strided
 from kcat.core.frontend import FrontEnd
-from kcat.data.examples import FrameRange
+from kcat.data.example import FrameRange
 from kcat.io.archive import Archive
 from kcat.systems.texture import borders
 from kcat.systems.texture.embedder import Embedder

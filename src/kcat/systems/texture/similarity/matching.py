@@ -14,7 +14,8 @@ import numpy as np
 from kcat import jobs
 from kcat.core.arrays import Floats, Ints
 from kcat.core.corpus import OTHERS
-from kcat.data.examples import Examples, FrameRange, seeded
+from kcat.data.example import FrameRange
+from kcat.data.examples import Examples, seeded
 from kcat.io.archive import Archive
 from kcat.systems.texture.similarity.describers import Describer, describer_for
 from kcat.systems.texture.training.mixtures import events_in

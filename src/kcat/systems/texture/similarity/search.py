@@ -6,7 +6,8 @@ from pathlib import Path
 
 from kcat.core.corpus import Span
 from kcat.core.frontend import FrontEnd
-from kcat.data.examples import Examples, FrameRange, seeded
+from kcat.data.example import FrameRange
+from kcat.data.examples import Examples, seeded
 from kcat.data.extract import archived
 from kcat.data.source import FeatureSource
 from kcat.features import catalogue

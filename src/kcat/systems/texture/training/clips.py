@@ -10,7 +10,8 @@ import numpy as np
 from kcat import jobs
 from kcat.core.arrays import Bools, Floats, Ints, sigmoid, softmax
 from kcat.core.corpus import OTHERS, Span
-from kcat.data.examples import Example, Examples, FrameRange, seeded
+from kcat.data.example import Example, FrameRange
+from kcat.data.examples import Examples, seeded
 from kcat.decode.clips import PRESENT
 from kcat.features import mel
 from kcat.learn.logistic import logistic_line

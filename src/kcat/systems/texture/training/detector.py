@@ -10,7 +10,8 @@ from kcat import jobs
 from kcat.core.arrays import Floats, Ints
 from kcat.core.corpus import OTHERS
 from kcat.core.stream import whole
-from kcat.data.examples import Example, Examples, seeded
+from kcat.data.example import Example
+from kcat.data.examples import Examples, seeded
 from kcat.learn.network import Network, train_network
 from kcat.systems.texture.detector import Detector
 from kcat.systems.texture.features.filters import Filters

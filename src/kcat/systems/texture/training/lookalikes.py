@@ -12,7 +12,8 @@ from kcat import jobs
 from kcat.core.arrays import Bools, Floats, Ints, runs
 from kcat.core.corpus import OTHERS
 from kcat.core.errors import some
-from kcat.data.examples import Example, Examples, FrameRange
+from kcat.data.example import Example, FrameRange
+from kcat.data.examples import Examples
 from kcat.systems.texture.settings import DETECTOR
 from kcat.systems.texture.similarity.matching import Matches, find_matches
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from kcat.core.arrays import Floats, Ints, joined
 from kcat.core.corpus import OTHERS
-from kcat.data.examples import Example, Examples, FrameRange, pauses_of
+from kcat.data.example import Example, FrameRange, pauses_of
+from kcat.data.examples import Examples
 from kcat.systems.texture.features import bands
 from kcat.systems.texture.features.filters import Filters
 from kcat.systems.texture.features.steps import FULL_SCALE

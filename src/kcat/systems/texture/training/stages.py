@@ -14,7 +14,8 @@ from kcat.core.errors import KcatError, some
 from kcat.core.frontend import FrontEnd
 from kcat.core.moments import Moments, principal_axes
 from kcat.core.options import option
-from kcat.data.examples import Examples, parts_of, seeded
+from kcat.data.example import parts_of
+from kcat.data.examples import Examples, seeded
 from kcat.systems.base import Trained
 from kcat.systems.texture import background
 from kcat.systems.texture.detector import Detector

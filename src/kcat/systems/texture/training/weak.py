@@ -16,7 +16,8 @@ from kcat import jobs
 from kcat.core.arrays import Bools, Floats, Ints, joined, runs
 from kcat.core.corpus import OTHERS
 from kcat.core.errors import some
-from kcat.data.examples import Example, Examples, FrameRange, seeded
+from kcat.data.example import Example, FrameRange
+from kcat.data.examples import Examples, seeded
 from kcat.learn.ridge import RidgeFit
 from kcat.systems.texture import borders
 from kcat.systems.texture.background import QUANTUM, quantised

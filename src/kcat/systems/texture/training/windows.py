@@ -9,7 +9,8 @@ import numpy as np
 from kcat import jobs
 from kcat.core.arrays import Bools, Floats, Ints
 from kcat.core.corpus import OTHERS
-from kcat.data.examples import Examples, FrameRange, seeded
+from kcat.data.example import FrameRange
+from kcat.data.examples import Examples, seeded
 from kcat.systems.texture.background import quantised
 from kcat.systems.texture.embedder import Embedder
 from kcat.systems.texture.features import windows
