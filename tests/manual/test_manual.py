@@ -45,16 +45,21 @@ def shell(tmp_path):
 
 
 def test_the_readme(shell, tmp_path):
-    lines = [line for block in blocks("README.md", "sh") for line in block.splitlines()]
-    output = shell("\n".join(line for line in lines if line.startswith("kcat ")))
+    """All but the commands that need a person or a broker, which have tests of their own."""
+    commands = re.findall(
+        r"(?:^\$ |`)(kcat [^`\n]+)", (ROOT / "README.md").read_text("utf-8"), re.M
+    )
+    output = shell("\n".join(c for c in commands if not re.search("record|mqtt|corrections", c)))
     for name in "microphone", "breakfast.wav":
-        assert re.findall(rf"^{name}\t.*\t(\w+)\t", output, re.M) == ["beep", "hum"]
-    assert "beep" in (tmp_path / "report.html").read_text("utf-8")
+        assert re.findall(rf"^{name}\t.*\t(\w+)\t", output, re.M)[:2] == ["beep", "hum"]
+    assert (tmp_path / "heard.txt").read_text().split()[1::3] == ["beep", "beep", "hum", "hum"]
+    assert {"beep", "hum"} <= {path.parent.name for path in tmp_path.glob("saved/*/*.wav")}
 
 
 def test_the_tutorial_and_the_api(shell, tmp_path):
     output = shell("".join(blocks("docs/tutorial.md", "sh")))
     assert "clip.wav\thiss\t" in output
+    assert "beep" in (tmp_path / "report.html").read_text("utf-8")
     toy.assert_near(toy.events((tmp_path / "events.tsv").read_text()), EVENTS, within=0.2)
     (tmp_path / "robot.py").write_text("".join(blocks("docs/api.md", "python")))
     events = re.findall(r"^(\w+) [\d.]+ [\d.]+ [\d.]+$", shell("python robot.py"), re.M)

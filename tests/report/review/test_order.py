@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from kcat.core.corpus import Span
-from kcat.report.review.order import is_ranked, most_useful_first
+from kcat.report.review.order import in_time_order, is_ranked, most_useful_first
 
 
 def span(name, onset, label, confidence):
@@ -34,3 +34,8 @@ def test_only_a_table_by_confidence_and_not_by_time_is_ranked():
     assert is_ranked([span("x", 5, "a", 0.9), span("x", 1, "a", 0.8)])
     assert not is_ranked([span("x", 1, "a", 0.9), span("x", 5, "a", 0.8)])
     assert not is_ranked([span("x", 5, "a", 1.0), span("x", 1, "a", 1.0)])
+
+
+def test_saved_events_are_in_time_order_across_their_class_folders():
+    names = ["tap/2027-01-06T07-00.wav", "door/2027-01-06T08-00.wav", "tap/2027-01-06T09-00.wav"]
+    assert [s.name for s in in_time_order(span(n, 0, "a", 1) for n in sorted(names))] == names

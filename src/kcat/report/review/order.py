@@ -28,7 +28,8 @@ def most_confident_first(spans: Iterable[Span]) -> list[Span]:
 
 
 def in_time_order(spans: Iterable[Span]) -> list[Span]:
-    return sorted(spans, key=_place)
+    """By the files' own names first, as those of `listen --save` are times, in class folders."""
+    return sorted(spans, key=lambda span: (span.path.name, _place(span)))
 
 
 def class_by_class(spans: Iterable[Span]) -> list[Span]:
