@@ -29,7 +29,6 @@ WHOLE = "--scenes --variance-floor 0.001"
 
 class Peer(NamedTuple):
     name: str
-    goal: int
     command: str
     compare: Callable
     """After the runs: whether the two outputs are equivalent, and the finding."""
@@ -55,13 +54,11 @@ def mfcc(scale):
         f"kcat extract-feats {folder} mfcc.h5 --type cepstra",
         Peer(
             "Kaldi",
-            2,
             f"compute-mfcc-feats {settings} scp:wav.scp ark:mfcc.ark",
             lambda: compare(np.concatenate(list(kaldi.read_ark("mfcc.ark")))),
         ),
         Peer(
             "librosa",
-            3,
             f"{OTHERS}/librosa_mfcc.py {folder} mfcc.raw",
             lambda: compare(np.fromfile("mfcc.raw", np.float32).reshape(-1, 13)),
         ),
@@ -85,7 +82,7 @@ def ica(scale):
     return (
         f"ICA, {size(feats)} × 140 to 13",
         f"kcat estimate-ica {feats} ica.h5 --context 7 --scenes",
-        Peer("scikit-learn", 3, f"{OTHERS}/sklearn_ica.py {npy(feats)} ica.npy", compare),
+        Peer("scikit-learn", f"{OTHERS}/sklearn_ica.py {npy(feats)} ica.npy", compare),
     )
 
 
@@ -105,13 +102,11 @@ def gmm(scale):
         f"kcat train {feats} gmm.h5 --system gmm-cepstra --rounds 20 {WHOLE}",
         Peer(
             "Kaldi",
-            4,
             f"gmm-global-init-from-feats {settings} ark:{ark(feats)} gmm.mdl",
             lambda: compare(kaldi.read_gmm("gmm.mdl")),
         ),
         Peer(
             "scikit-learn",
-            3,
             f"{OTHERS}/sklearn_gmm.py {npy(feats)} gmm.npz",
             lambda: compare(Mixtures(np.array([0, 15]), **np.load("gmm.npz"))),
         ),
@@ -139,7 +134,7 @@ def hmm_training(scale):
     return (
         f"HMM training, {size(feats)} × 39, 20 classes",
         f"kcat train-hmm {feats} {folder} {first} hmm.h5",
-        Peer("hmmlearn", 10, command, compare),
+        Peer("hmmlearn", command, compare),
     )
 
 
@@ -156,7 +151,7 @@ def clip_decoding(scale):
     return (
         f"clip decoding, {inputs.count(scale)} clips",
         f"kcat decode {model} {feats} -o labels.tsv",
-        Peer("hmmlearn", 10, command, compare),
+        Peer("hmmlearn", command, compare),
     )
 
 
@@ -185,7 +180,7 @@ def continuous(scale):
     return (
         f"continuous decoding, {scale:g} h, 21 classes",
         f"kcat decode {path} {feats} --continuous -o events.tsv",
-        Peer("Kaldi", 2, command, compare),
+        Peer("Kaldi", command, compare),
     )
 
 
@@ -206,7 +201,7 @@ def scoring(scale):
     return (
         f"scoring, {count:,} events",
         "kcat score reference.tsv hypothesis.tsv --json > kcat.json",
-        Peer("sed_eval", 10, command, partial(same_scores, "three")),
+        Peer("sed_eval", command, partial(same_scores, "three")),
     )
 
 
@@ -246,7 +241,7 @@ def psds(scale):
     return (
         f"PSDS1 and PSDS2, {count:,} clips",
         "kcat score desed.tsv nothing.tsv --scores scores.h5 --json > kcat.json",
-        Peer("sed_scores_eval", 2, command, partial(same_scores, "two")),
+        Peer("sed_scores_eval", command, partial(same_scores, "two")),
     )
 
 
@@ -301,17 +296,17 @@ def race(options, title, command, *peers):
         ours, *costs = alternate([command, *(peer.command for peer in present)], options)
         for peer, theirs in zip(present, costs, strict=True):
             ratio = f"{theirs.seconds / ours.seconds:.1f}×"
-            row(title, ours, peer.name, theirs, ratio, f"{peer.goal}×", check(*peer.compare()))
+            row(title, ours, peer.name, theirs, ratio, check(*peer.compare()))
 
 
 def start_up(options):
     clip = kitchen(options.scale) / "000000.wav"
-    commands = {"`kcat --help`": ("kcat --help", 0.2)}
+    commands = {"`kcat --help`": "kcat --help"}
     for model in inputs.models(options.scale):
-        commands[f"one clip through `decode`, {model.stem}"] = f"kcat decode {model} {clip}", 0.6
-    for title, (command, goal) in commands.items():
+        commands[f"one clip through `decode`, {model.stem}"] = f"kcat decode {model} {clip}"
+    for title, command in commands.items():
         run(command)
-        row(title, *alternate([command], options, runs=3 * options.runs), *"–––", f"{goal} s", "–")
+        row(title, *alternate([command], options, runs=3 * options.runs), *"––––")
 
 
 RACES = {
@@ -327,7 +322,7 @@ RACES = {
 
 if __name__ == "__main__":
     options = parse(__doc__, [*RACES, "start-up"], runs=3)
-    heading("job", "kcat", "peer", "its cost", "ratio", "goal", "same work")
+    heading("job", "kcat", "peer", "its cost", "ratio", "same work")
     for name in options.rows:
         with attempt(name):
             if name in RACES:
