@@ -177,7 +177,7 @@ def play_reviewer(detections, truth, path):
         shared = [(max(e.onset, span.onset), min(e.offset, span.offset), e) for e in truth]
         onset, offset, sound = max(shared, key=lambda part: part[1] - part[0])
         if offset <= onset:
-            decisions.reject(span)
+            decisions.decide(span, OTHERS)
         elif 2 * (offset - onset) < span.offset - span.onset:
             decisions.decide(span, sound.label, (sound.onset, sound.offset))
         else:

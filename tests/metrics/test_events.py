@@ -35,7 +35,7 @@ def assert_equals_sed_eval(recordings, collar=0.2, onset_only=False):
         segments.evaluate(*rows)
         events.evaluate(*rows)
     assert ours.segment_f1 == pytest.approx(segments.overall_f_measure()["f_measure"])
-    assert ours.segment_er == pytest.approx(segments.overall_error_rate()["error_rate"])
+    assert ours.measures["SEGMENT_ER"] == pytest.approx(segments.overall_error_rate()["error_rate"])
     assert ours.event_f1 == pytest.approx(events.overall_f_measure()["f_measure"])
     for label, counts in ours.classes.items():
         assert counts[Count.HIT_EVENTS] == events.class_wise[label]["Ntp"]
@@ -144,4 +144,4 @@ def test_others_and_silence_earn_nothing():
         assert counts.measures == dict.fromkeys(counts.measures, 0) | {"SEGMENT_ER": 1}
         assert list(counts.classes) == ["a"]
     assert count_events([], []).measures == EventCounts().measures
-    assert count_events([], [Event(0, 1, "a")]).segment_er == np.inf
+    assert count_events([], [Event(0, 1, "a")]).measures["SEGMENT_ER"] == np.inf

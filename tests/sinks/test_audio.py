@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 import soundfile
 
+from kcat.core.corpus import Span
 from kcat.io.saved import SavedFolder, confidence_of
 from kcat.io.source import read_source
+from kcat.report.review.decisions import Decisions
 from kcat.sinks.audio import Audio
 
 RATE = 1000
@@ -46,6 +48,13 @@ def test_the_limit_removes_the_oldest_of_its_own_files_and_no_others(save, tmp_p
     files = save([("bell", 20, 21)], 23, limit=2.5 * newer.stat().st_size)
     assert files[:3] == [moved, trimmed, newer] and len(files) == 4
     assert not oldest.exists()
+
+
+def test_the_limit_spares_what_was_reviewed(save, tmp_path):
+    judged, unjudged = save([("tap", 2, 3), ("tap", 4, 5)], 7)
+    Decisions(tmp_path / "corrections.tsv").decide(Span(judged.name, judged, "tap"), "others")
+    save([("tap", 20, 21)], 23, limit=1.5 * judged.stat().st_size)
+    assert judged.exists() and not unjudged.exists()
 
 
 def test_a_failing_disk_is_reported_and_later_events_are_saved(save, tmp_path, caplog):

@@ -10,6 +10,8 @@ from kcat.core.errors import KcatError, some
 
 STANDARD_INPUT, MICROPHONE = "-", "microphone"
 """The names of live recordings."""
+SYNTHETIC_NOTE, SIMULATED_NOTE = "SYNTHETIC.md", "SIMULATED.md"
+"""The files with which `synth` and `mix` mark their folders."""
 
 _SYMBOL = 2
 """Labels this short are a notation, as for notes of a song, in which case can matter."""

@@ -13,6 +13,7 @@ from kcat.core.arrays import Floats
 from kcat.core.corpus import OTHERS, UNSURE, Corpus, Event, Recording, Span
 from kcat.core.coverage import is_unjudged_rest
 from kcat.core.errors import KcatError, some
+from kcat.core.names import SIMULATED_NOTE
 from kcat.corpora.folder import require_replaceable, rewriting
 from kcat.corpora.labelled import checked, read_labelled, seconds_of, times_of, unlabelled
 from kcat.corpora.mixer import Mixer, Mixing
@@ -25,7 +26,7 @@ from kcat.io.tables import write_labels
 
 log = logging.getLogger(__name__)
 
-_TABLE, _NOTE = "events.tsv", "SIMULATED.md"
+_TABLE = "events.tsv"
 _NOTE_TEXT = "Made by `kcat mix`: clips scattered over a background, not real scenes.\n"
 _PEAK = 0.98
 _LOWEST_RATE = 8_000
@@ -54,7 +55,7 @@ def make_mixtures(
         raise KcatError(f"{folder}: this is inside the source; give the mixtures their own folder")
     suffix = "wav" if mixing.length < _LONGEST_WAV else "flac"
     names = [f"mix{n + 1:0{len(str(count))}}.{suffix}" for n in range(count)]
-    require_replaceable(folder, "mixtures", [_TABLE, *names, _NOTE])
+    require_replaceable(folder, "mixtures", [_TABLE, *names, SIMULATED_NOTE])
     corpus, durations, _ = read_labelled(source, skip_bad=skip_bad)
     clips = _clips(corpus, durations)
     if lower_rate:
@@ -74,7 +75,7 @@ def make_mixtures(
         spans = tuple(span for events in made for span in events)
         mixed = Corpus(spans, timed=True, events=True)
         write_labels(staging / _TABLE, mixed)
-        write_text(staging / _NOTE, _NOTE_TEXT)
+        write_text(staging / SIMULATED_NOTE, _NOTE_TEXT)
     events = sum(span.label is not None for span in spans)
     log.info("%s: %d events in %d simulated recordings", folder, events, count)
     if absent := sorted(set(clips) - set(mixed.labels)):

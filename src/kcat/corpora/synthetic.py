@@ -6,21 +6,20 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from kcat.core.corpus import Span
+from kcat.core.names import SYNTHETIC_NOTE
 from kcat.corpora.folder import require_replaceable, rewriting
 from kcat.io.atomic import write_text
 
 log = logging.getLogger(__name__)
-
-_NOTE = "SYNTHETIC.md"
 
 
 @contextmanager
 def synthesising(folder: Path, what: str, names: Iterable[str]) -> Iterator[Path]:
     """Yields the folder in which to write `labels.tsv` and the files with these names."""
     text = f"{what}. This data is synthetic: scores on it say nothing about real sound."
-    require_replaceable(folder, "synthetic", ["labels.tsv", *names, _NOTE])
+    require_replaceable(folder, "synthetic", ["labels.tsv", *names, SYNTHETIC_NOTE])
     with rewriting(folder, "synthetic") as staging:
-        write_text(staging / _NOTE, f"Made by `kcat synth`: {text}\n")
+        write_text(staging / SYNTHETIC_NOTE, f"Made by `kcat synth`: {text}\n")
         yield staging
     log.info("%s: %s", folder, text)
 

@@ -15,11 +15,12 @@ from kcat.core.errors import CannotWrite
 from kcat.core.names import folder_of_class
 from kcat.io.atomic import writing
 from kcat.io.audio import write_audio
-from kcat.io.files import native_name
+from kcat.io.files import hidden_beside, native_name
 
 log = logging.getLogger(__name__)
 
 _NAME = re.compile(r"(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d\.\d{3}[+-]\d{4})_([01]\.\d\d)\.wav")
+_KEPT = ".keep"
 _HEADER = 128
 """Bytes of a file that are not samples, at most."""
 
@@ -35,11 +36,20 @@ def confidence_of(path: Path) -> float | None:
     return float(found[2]) if (found := _NAME.fullmatch(path.name)) else None
 
 
+def keep(path: Path) -> None:
+    """If the file is a saved event, put it beyond the limit's reach: a table now depends on it."""
+    if _NAME.fullmatch(path.name):
+        try:
+            hidden_beside(path.resolve(), _KEPT).touch()
+        except OSError as error:
+            log.warning("%s: cannot keep `listen` from removing it: %s", path, error.strerror)
+
+
 class SavedFolder:
     """Stays within a number of bytes, by removing the oldest files that it wrote itself.
 
     Each file's comment vouches for its name and length, so one that a person has moved to another
-    class, renamed or trimmed is theirs, and stays.
+    class, renamed or trimmed is theirs, and stays. So does one that was marked by `keep`.
     """
 
     def __init__(self, path: Path, limit: float) -> None:
@@ -84,7 +94,7 @@ class SavedFolder:
     def _is_own(self, name: Path) -> bool:
         import soundfile
 
-        if _NAME.fullmatch(name.name):
+        if _NAME.fullmatch(name.name) and not hidden_beside(self._path / name, _KEPT).exists():
             with (
                 suppress(soundfile.LibsndfileError),
                 soundfile.SoundFile(native_name(self._path / name)) as file,

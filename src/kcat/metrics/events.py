@@ -6,16 +6,15 @@ Each measure is a function of a vector of counts, and counts add across recordin
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from itertools import chain
 
 import numpy as np
 
 from kcat.core.arrays import Floats, Ints
-from kcat.core.corpus import OTHERS, UNSURE, Event
+from kcat.core.corpus import Event
 from kcat.metrics.bootstrap import Measure, share
 from kcat.metrics.matching import match_events
+from kcat.metrics.sides import Sides, unmet
 from kcat.metrics.timeline import Intervals, Timeline
-from kcat.metrics.unjudged import judged_parts, unjudged
 
 COLLAR = 0.2
 """Seconds by which an event's onset may be off."""
@@ -129,11 +128,6 @@ class EventCounts:
         return float(_segment_f1(self.total))
 
     @property
-    def segment_er(self) -> float:
-        """Errors for each reference segment: infinite if there are errors and no reference."""
-        return float(_segment_er(self.total))
-
-    @property
     def event_f1(self) -> float:
         return float(_event_f1(self.total))
 
@@ -165,25 +159,14 @@ def count_recordings(
     onset_only: bool = False,
 ) -> tuple[EventCounts, Floats]:
     """Many recordings in one pass: their sum, and each one's counts, shape (recordings, counts)."""
-    labels = sorted(
-        {e.label for events in chain(references, hypotheses) for e in events} - {OTHERS, UNSURE}
-    )
-    sides = [_intervals(side, labels) for side in (references, hypotheses)]
-    tracks, dense = np.unique(np.concatenate([side.track for side in sides]), return_inverse=True)
-    recording_of, class_of = np.divmod(tracks, max(len(labels), 1))
-    reference = sides[0]._replace(track=dense[: len(sides[0].track)])
-    hypothesis = sides[1]._replace(track=dense[len(sides[0].track) :])
+    labels, recording_of, class_of, events, pieces = Sides.of(references, hypotheses, collar)
+    (reference, hypothesis), line = events, Timeline(*pieces)
+    whole = line if events is pieces else Timeline(*events)
 
-    pieces = reference, hypothesis
-    line = whole = Timeline(*pieces)
-    if len((gaps := unjudged(references)).track):
-        (reference, hypothesis), pieces = judged_parts(*pieces, gaps, recording_of, collar)
-        line, whole = Timeline(*pieces), Timeline(reference, hypothesis)
-
-    counts = np.zeros((len(Count), len(tracks)))
+    counts = np.zeros((len(Count), len(class_of)))
     _count_time(counts, line, recording_of)
     substitutions = _count_segments(counts, *pieces, recording_of, len(references))
-    missed, false = (whole.within(side, whole.depth(1 - side) > 0) == 0 for side in (0, 1))
+    missed, false = unmet(whole, 0), unmet(whole, 1)
     np.add.at(counts[Count.MISSED_EVENTS], reference.track[missed], 1.0)
     np.add.at(counts[Count.FALSE_ALARMS], hypothesis.track[false], 1.0)
     matched = match_events(reference, hypothesis, collar=collar, onset_only=onset_only)
@@ -196,17 +179,6 @@ def count_recordings(
     by_class = map(EventCounts, _sum_by(class_of, counts, len(labels)))
     total = EventCounts(by_recording.sum(axis=0), dict(zip(labels, by_class, strict=True)))
     return total, by_recording
-
-
-def _intervals(recordings: Sequence[Sequence[Event]], labels: list[str]) -> Intervals:
-    """The events on one track for each class of each recording."""
-    index = {label: at for at, label in enumerate(labels)}
-    events = list(chain.from_iterable(recordings))
-    classes = np.array([index.get(event.label, -1) for event in events], np.int64)
-    recording = np.arange(len(recordings)).repeat(list(map(len, recordings)))
-    onsets = np.array([event.onset for event in events], float)
-    offsets = np.array([event.offset for event in events], float)
-    return Intervals(recording * len(labels) + classes, onsets, offsets).select(classes >= 0)
 
 
 def _count_time(counts: Floats, line: Timeline, recording_of: Ints) -> None:

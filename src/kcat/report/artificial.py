@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from kcat.core.names import SIMULATED_NOTE, SYNTHETIC_NOTE
 from kcat.report.results import ClipResult, EventResult
 
 _CAUTIONS = {
-    "SYNTHETIC.md": "{} SYNTHETIC, made by kcat synth: scores on it say nothing about real sound.",
-    "SIMULATED.md": "{} SIMULATED: kcat mix laid clips over a background.",
+    SYNTHETIC_NOTE: "{} SYNTHETIC, made by kcat synth: scores on it say nothing about real sound.",
+    SIMULATED_NOTE: "{} SIMULATED: kcat mix laid clips over a background.",
 }
-"""By the file with which `synth` and `mix` mark their folders."""
 
 
 def audio_of(result: ClipResult | EventResult) -> list[Path]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from kcat.core.errors import KcatError
 from kcat.report.pairwise import PairwiseTest
-from kcat.report.results import ClipResult, Result, TagResult, measure_name
+from kcat.report.results import ClipResult, Result, TagResult, headline, measure_name
 from kcat.report.table import Table, figure, interval_text
 
 
@@ -19,12 +19,12 @@ def _main_figures(result: Result) -> dict[str, str]:
     row |= {name: figure(name, value) for name, value in result.counts.measures.items()}
     if isinstance(result, ClipResult):
         return row | {"ACC 95% interval": interval_text("ACC", result.interval)}
-    headline = "MICRO_F1" if isinstance(result, TagResult) else "FOVERLAP"
     if not isinstance(result, TagResult):
         rate = result.false_alarms_an_hour
         row["false alarms/h"] = "unknown" if rate is None else f"{rate:.1f}"
         row["TIME_RECALL"] = row.pop("TIME_RECALL")  # scripts find the other columns by place
-    return row | {f"{headline} 95% interval": interval_text(headline, result.intervals[headline])}
+    name = headline(result)
+    return row | {f"{name} 95% interval": interval_text(name, result.intervals[name])}
 
 
 def grid_table(results: Sequence[Result], metric: str, *, transpose: bool = False) -> Table:

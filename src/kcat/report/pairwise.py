@@ -14,7 +14,7 @@ from kcat.metrics.bootstrap import Measure, by_group
 from kcat.metrics.events import MEASURES
 from kcat.metrics.significance import CORRECTIONS, group_test, mcnemar, swap_test
 from kcat.metrics.tags import MACRO, MICRO
-from kcat.report.results import ClipResult, EventResult, Result, TagResult, measure_name
+from kcat.report.results import ClipResult, EventResult, Result, TagResult, headline, measure_name
 from kcat.report.table import figure
 
 log = logging.getLogger(__name__)
@@ -117,12 +117,12 @@ def pairwise_tests(
         return tests
 
     if tags := [result for result in results if isinstance(result, TagResult)]:
-        metric = measure_name(metric or "MICRO_F1", tags[0])
+        metric = measure_name(metric or headline(tags[0]), tags[0])
         measure, macro = (MICRO | MACRO)[metric], metric in MACRO
         return [by_swapping(metric, measure, tags, lambda r: r.counts.by_clip(macro=macro), "clip")]
 
     events = [result for result in results if isinstance(result, EventResult)]
-    metric = measure_name(metric or "FOVERLAP", events[0])
+    metric = measure_name(metric or headline(events[0]), events[0])
     if not all(np.isfinite(result.counts.measures[metric]) for result in events):
         raise KcatError(f"{metric} is undefined, as the reference has no events")
     return [by_swapping(metric, MEASURES[metric], events, lambda r: r.by_recording, "recording")]

@@ -203,6 +203,11 @@ def score_events(
     )
 
 
+def headline(result: Result) -> str:
+    """The measure by which systems are ranked and tested."""
+    return {ClipResult: "ACC", TagResult: "MICRO_F1", EventResult: "FOVERLAP"}[type(result)]
+
+
 def measure_name(text: str, result: Result) -> str:
     """The key of `result.counts.measures` that a user means, as `EVENT_F1` for `event-f1`."""
     names = {name.lower(): name for name in result.counts.measures}

@@ -9,8 +9,8 @@ import toy
 from kcat.core.corpus import Event
 from kcat.io.audio import read_audio
 from kcat.metrics.events import Count, count_events
+from kcat.metrics.sides import mistakes_in
 from kcat.report.page import document
-from kcat.report.page.mistakes import mistakes_in
 
 
 @pytest.fixture

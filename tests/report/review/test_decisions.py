@@ -21,12 +21,12 @@ def heard(tmp_path):
 
 def test_the_table_has_a_row_for_each_decision(table, heard):
     decisions = Decisions(table)
-    decisions.accept(heard("beep", 1, 2))
-    decisions.reject(heard("hum", 1, 2))
-    decisions.accept(heard("hum", 3, 4))
+    decisions.decide(heard("beep", 1, 2), "beep")
+    decisions.decide(heard("hum", 1, 2), "others")
+    decisions.decide(heard("hum", 3, 4), "hum")
     decisions.decide(heard("hum", 3, 4), " BEEP ", (3.25, 4))
-    decisions.accept(heard("hiss"))
-    decisions.accept(heard("hiss", 5, 6))
+    decisions.decide(heard("hiss"), "hiss")
+    decisions.decide(heard("hiss", 5, 6), "hiss")
     decisions.forget([heard("hiss", 5, 6)])
     assert [line.split("\t")[:5] for line in table.read_text().splitlines()] == [
         ["filename", "onset", "offset", "event_label", "coverage"],
@@ -49,14 +49,14 @@ def test_a_detection_is_known_again_when_its_borders_have_shifted(table, heard):
 
 def test_what_the_owner_edits_meanwhile_is_kept(table, heard):
     decisions = Decisions(table)
-    decisions.accept(heard("beep", 1, 2))
+    decisions.decide(heard("beep", 1, 2), "beep")
     table.write_text(
         "Checked on Monday\nnote;filename;onset;offset;event_label;coverage\n"
         "loud;../a.wav;1;2,5;hum;partial\n;b.wav;;;hiss;\n"
     )
-    decisions.accept(heard("beep", 7, 8))
+    decisions.decide(heard("beep", 7, 8), "beep")
     assert decisions.verdict_on(heard("beep", 1, 2.4)) == Verdict("hum", (1, 2.5))
-    decisions.reject(heard("beep", 1, 2.4))
+    decisions.decide(heard("beep", 1, 2.4), "others")
     title, rest = table.read_text().split("\n", 1)
     assert title == "Checked on Monday"
     assert [(r["filename"], r["offset"], r["event_label"], r["note"]) for r in toy.rows(rest)] == [
@@ -79,7 +79,10 @@ def test_a_foreign_or_broken_file_is_left_alone(table, heard, content):
     decisions = Decisions(table)
     table.parent.mkdir()
     table.write_bytes(content)
-    for attempt in (lambda: Decisions(table), lambda: decisions.accept(heard("beep", 1, 2))):
+    for attempt in (
+        lambda: Decisions(table),
+        lambda: decisions.decide(heard("beep", 1, 2), "beep"),
+    ):
         with pytest.raises(KcatError, match=r"out\.tsv"):
             attempt()
     assert table.read_bytes() == content
@@ -97,11 +100,11 @@ def test_a_failed_write_changes_nothing(table, heard, monkeypatch):
         raise OSError(28, "")
 
     decisions = Decisions(table)
-    decisions.accept(heard("beep", 1, 2))
+    decisions.decide(heard("beep", 1, 2), "beep")
     with monkeypatch.context() as patch, pytest.raises(KcatError, match="No space left"):
         patch.setattr(os, "fsync", full)
-        decisions.accept(heard("beep", 3, 4))
-    decisions.accept(heard("beep", 5, 6))
+        decisions.decide(heard("beep", 3, 4), "beep")
+    decisions.decide(heard("beep", 5, 6), "beep")
     assert [onset for onset, *_ in toy.events(table.read_text())] == [1, 5]
 
 
@@ -109,7 +112,7 @@ def test_two_reviews_at_once_lose_nothing(table, heard):
     def review(label):
         decisions = Decisions(table)
         for at in range(10):
-            decisions.accept(heard(label, at, at + 1))
+            decisions.decide(heard(label, at, at + 1), label)
 
     with ThreadPoolExecutor() as pool:
         list(pool.map(review, ["beep", "hum"]))

@@ -11,7 +11,7 @@ from kcat.metrics.pairing import has_tags, pair_recordings
 from kcat.report.evaluate import evaluate
 from kcat.report.pairwise import PairwiseTest, pairwise_tests
 from kcat.report.reading import read_alike
-from kcat.report.results import ClipResult, EventResult, Result, TagResult
+from kcat.report.results import ClipResult, EventResult, TagResult, headline
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,3 @@ class Experiment:
         results.sort(key=lambda result: -result.counts.measures[headline(result)])
         testable = len(results) > 1 and truth.labels
         return cls(results, pairwise_tests(results, seed=seed) if testable else [], answers)
-
-
-def headline(result: Result) -> str:
-    """The measure by which systems are ranked and tested."""
-    return "ACC" if isinstance(result, ClipResult) else "FOVERLAP"

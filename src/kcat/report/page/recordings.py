@@ -7,7 +7,7 @@ from typing import Any
 from kcat.core import progress
 from kcat.core.corpus import UNSURE, Recording, Span
 from kcat.core.errors import BadAudio
-from kcat.report.page.mistakes import Mistake, mistakes_in
+from kcat.metrics.sides import Mistake, mistakes_in
 from kcat.report.page.picture import picture_of
 from kcat.report.page.sounds import Playlist
 from kcat.report.plots.lanes import marks_of

@@ -6,9 +6,9 @@ from typing import Any
 from kcat.core.corpus import UNSURE
 from kcat.metrics.events import Count
 from kcat.report.comparison import results_table
-from kcat.report.page.experiment import Experiment, headline
+from kcat.report.page.experiment import Experiment
 from kcat.report.pairwise import PairwiseTest, verdict
-from kcat.report.results import ClipResult, EventResult
+from kcat.report.results import ClipResult, EventResult, headline
 
 _MEANINGS = {
     "ACC": "The share of all clips that were given the right class.",

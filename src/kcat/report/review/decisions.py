@@ -7,13 +7,14 @@ from functools import cache, partial
 from pathlib import Path
 
 from kcat.core import limits
-from kcat.core.corpus import OTHERS, Span
+from kcat.core.corpus import Span
 from kcat.core.errors import KcatError
 from kcat.core.names import respellings
 from kcat.io.atomic import write_text, writing
 from kcat.io.files import hidden_beside
 from kcat.io.labels.spelling import spellings
 from kcat.io.lock import locked
+from kcat.io.saved import keep
 from kcat.report.review.matching import DetectionIndex, class_of
 from kcat.report.review.table import Row, Table, name_in
 
@@ -61,18 +62,13 @@ class Decisions:
         row = self._index.find(detection)
         return Verdict(row.decided.label, row.decided.times) if row and row.decided.label else None
 
-    def accept(self, detection: Span) -> None:
-        self.decide(detection, class_of(detection))
-
-    def reject(self, detection: Span) -> None:
-        self.decide(detection, OTHERS)
-
     def decide(self, detection: Span, label: str, times: tuple[float, float] | None = None) -> None:
         """Give a detection a label, and perhaps other borders, in place of any earlier decision."""
         times = times or detection.times
         if times and not 0 <= times[0] <= times[1] <= limits.SECONDS:
             raise KcatError(f"{self.path}: {times[0]:g} to {times[1]:g} s is no span of time")
         label = self._spelled(label)
+        keep(detection.path)
         with self.editing():
             name = self._name_of(detection.path)
             decided = Span(name, detection.path, label, *(times or (None, None)))
