@@ -33,7 +33,6 @@ CASES = {
     "train base.h5 out.h5 --system erg99-base": "the limit is 32",
     "train base.h5 out.h5 --system gmm-ica999": "the limit is 101",
     "train base.h5 out.h5 --system gnm-base": "did you mean 'gmm'",
-    "train base.h5 empty --system gmm-base": "empty: cannot write it",
     "train base.h5 a.wav/m.h5 --system knn-base": "a.wav/m.h5: cannot write it",
     "extract-feats text.wav out.h5": "text.wav",
     "extract-feats a.wav out.h5 --channel 3": "a.wav",

@@ -91,7 +91,8 @@ def test_a_rejected_detection_does_not_erase_a_marked_event(rows):
     assert [label for *_, label in found] == ["hum", "hum", "others"]
 
 
-def test_a_table_is_not_taken_for_the_model(kcat, rows, tmp_path):
+def test_a_source_is_not_taken_for_the_model(kcat, rows, tmp_path):
     before = (table := tmp_path / "full.tsv").read_bytes()
     assert "comes last" in kcat("train", tmp_path / "saved", table, "--force", fails=True).stderr
     assert table.read_bytes() == before
+    assert "a folder; the model" in kcat("train", tmp_path, fails=True).stderr

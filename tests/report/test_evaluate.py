@@ -25,3 +25,12 @@ def test_label_files_that_name_no_recording_are_paired(kcat, tmp_path):
     assert '"EVENT_F1": 1.0' in kcat("score", truth, found, "--json").stdout
     (tmp_path / "found.wav").touch()  # now it is the track of another recording
     assert "has no reference" in kcat("score", truth, found, fails=True).stderr
+
+
+def test_results_in_the_place_of_the_reference_get_a_warning(kcat, tmp_path):
+    (truth := tmp_path / "truth.tsv").write_text("filename\tlabel\na.wav\tbeep\n")
+    (found := tmp_path / "found.tsv").write_text(
+        "filename\tlabel\tconfidence\na.wav\tbeep\t0.900\n"
+    )
+    assert "found.tsv: the reference is a recogniser's" in kcat("score", found, truth).stderr
+    assert not kcat("score", truth, found).stderr

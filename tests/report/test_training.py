@@ -93,6 +93,13 @@ def test_it_says_why_a_class_was_not_tested():
     ]
 
 
+def test_a_lone_example_with_nearly_another_name_may_be_a_slip():
+    sizes = {"Cutlry": 1, "cutlery": 10, "tap": 1}
+    text = summary(clips(**sizes), dict.fromkeys(sizes, GOOD))
+    slips = [line for line in advice(text) if "slip" in line]
+    assert slips == ["If 'Cutlry' is a slip for 'cutlery', mend it and train again."]
+
+
 def test_it_says_what_kind_of_sound_counts_as_a_class():
     text = summary(clips(anna=10, tap=10), {"anna": GOOD._replace(includes="speech"), "tap": GOOD})
     [line] = advice(text)

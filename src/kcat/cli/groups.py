@@ -154,8 +154,8 @@ ACTIONS = _group(
     exec=(
         list[str],
         False,
-        "Run this at each start and end, with KCAT_LABEL, KCAT_STATE, KCAT_CONFIDENCE and "
-        "KCAT_TIME in its environment. Repeat it for more.",
+        "Run this at each start and end, with KCAT_LABEL, KCAT_STATE, KCAT_CONFIDENCE, "
+        "KCAT_TIME and KCAT_DURATION in its environment. Repeat it for more.",
     ),
     mqtt=(
         str,

@@ -122,6 +122,11 @@ class Corpus:
         """Those that name a class or a variant."""
         return tuple(sorted({span.label for span in self.spans if span.label} - {UNSURE}))
 
+    @property
+    def is_recognised(self) -> bool:
+        """Whether every label has a confidence, as a recogniser's have."""
+        return bool(self.labels) and all(s.confidence is not None for s in self.spans if s.label)
+
     def require_labels(self) -> None:
         """Refuse a span that is no example of anything. A timed recording may have no event."""
         for span in self.spans:

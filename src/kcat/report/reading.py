@@ -27,6 +27,10 @@ def read_alike(
     """
     merging = read_dictionary(dictionary) if dictionary else None
     truth = read_source(reference)
+    if truth.is_recognised:
+        log.warning(
+            "%s: the reference is a recogniser's results; true labels come first", reference
+        )
     found = [
         Corpus((), str(path), timed=True)
         if events and path.is_file() and not path.stat().st_size

@@ -4,6 +4,7 @@ import logging
 import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from difflib import get_close_matches
 
 from kcat.core.arrays import Floats
 from kcat.core.corpus import OTHERS, Span
@@ -23,6 +24,8 @@ _GOOD = 0.8
 _SHOWN = 8
 """The most classes in the table of confusions, and in a piece of advice."""
 _FEW = 10
+_ALIKE = 0.85
+"""Names that share this much may differ by a slip, as `cutlry` does from `cutlery`."""
 _WIDTH = 79
 
 
@@ -111,6 +114,10 @@ def _stream_advice(streams: Mapping[str, StreamForecast], sizes: Counter[str]) -
     for cause, single in ("only one example", True), ("examples of only one source", False):
         if names := some((k for k in untested if (sizes[k] == 1) == single), _SHOWN):
             yield f"Not tested, with {cause}: {names}. Record more takes, each in its own file."
+    usual = [label for label in streams if sizes[label] > 1]
+    for label in (label for label in streams if sizes[label] == 1):
+        for meant in get_close_matches(label.lower(), usual, n=1, cutoff=_ALIKE):
+            yield f"If '{label}' is a slip for '{meant}', mend it and train again."
     found = {label: f.found for label, f in streams.items() if f.found is not None}
     weak = sorted((k for k in found if round(found[k], 2) < _GOOD), key=found.__getitem__)
     if weak:

@@ -104,7 +104,7 @@ class Training:
         front_end = catalogue.front_end(self.system.features, **self.front_end)
         corpora = {path: read_source(path) for path in paths}
         for path, corpus in corpora.items():
-            if corpus.labels and all(s.confidence is not None for s in corpus.spans if s.label):
+            if corpus.is_recognised:
                 log.warning("%s: these are a recogniser's results; review them first", path)
         if corpora:
             corpus = merged(list(corpora.values()))

@@ -8,9 +8,11 @@ from kcat.cli.command import command
 from kcat.cli.options import DictFile, HeldOut, Seed, SkipBad, SystemName
 
 
-def _no_table(model: Path) -> Path:
+def _no_source(model: Path) -> Path:
     if model.suffix.lower() in (".tsv", ".csv", ".jsonl"):
         raise typer.BadParameter(f"{model} is named like a table; the model's file comes last")
+    if model.is_dir():
+        raise typer.BadParameter(f"{model} is a folder; the model's file comes last")
     return model
 
 
@@ -31,7 +33,8 @@ def train(
         ),
     ],
     model: Annotated[
-        Path, typer.Argument(metavar="MODEL", callback=_no_table, help="The model file.")
+        Path,
+        typer.Argument(metavar="MODEL", callback=_no_source, is_eager=True, help="The model file."),
     ],
     system: SystemName = "texture",
     dictionary: DictFile = None,
