@@ -47,16 +47,15 @@ def main():
     for file, seconds in AUDIO.items():
         samples, rate = soundfile.read(mixture, round(seconds * inputs.RATE), dtype="int16")
         soundfile.write(file, samples, rate)
-    titles = "start", "a minute of events", "the same, first run", f"of {', '.join(OPTIONAL)}"
+    titles = "start", "a minute of events", f"of {', '.join(OPTIONAL)}"
     harness.heading("install", "size", *titles)
     for name in options.rows:
         with harness.attempt(name), TemporaryDirectory() as folder:
             megabytes = install(Path(folder), INSTALLS[name])
             listen = f"env -u PYTHONPATH {folder}/bin/kcat listen {model} -"
             start, minute = (f"{listen} < {file}" for file in AUDIO)
-            first = harness.measure(minute, cpu=options.cpu)  # numba compiles, and caches
             costs = harness.alternate([start, minute], options)
-            harness.row(name, f"{megabytes:,.0f} MB", *costs, first, loaded(minute))
+            harness.row(name, f"{megabytes:,.0f} MB", *costs, loaded(minute))
     harness.finish()
 
 
