@@ -1,4 +1,4 @@
-"""Partial labels, search, a played review, and tags in place of times: docs/teaching.md.
+"""Partial labels, search, a played review, and tags in place of times: docs/results.md.
 
 Usage: teaching.py DATA OUT [--development] [marked | review | tags]...
 
