@@ -121,11 +121,10 @@ class Search:
 
     def doubtful(self) -> dict[str, float]:
         """The onset of each open event that a judge looks at, however unsure of it it is."""
-        period, detections = (
-            self._model.front_end.period,
-            self._judge.sounding() if self._judge else [],
-        )
-        return {detection.label: detection.start * period for detection in detections}
+        if not self._judge:
+            return {}
+        period = self._model.front_end.period
+        return {detection.label: detection.start * period for detection in self._judge.sounding()}
 
     def due(self) -> int:
         """Frames may wait until there are so many in all. Two steps cost little more than one."""

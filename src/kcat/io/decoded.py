@@ -13,6 +13,9 @@ from kcat.core.errors import BadAudio, KcatError
 
 BLOCK = 1 << 18
 """Samples in a block, over all its channels."""
+LARGEST = 2.0**31
+"""The largest sample that is taken for sound, with full scale at 1."""
+
 CUT_END = "its end is cut off or damaged; what is there is read"
 
 Warn: TypeAlias = Callable[[str], None]
@@ -49,7 +52,7 @@ def naming(source: object) -> Iterator[None]:
 
 def finite(samples: Floats) -> Floats:
     """`samples` as float32, unless they would turn a power spectrum into NaN or infinity."""
-    if not float(np.abs(samples).max(initial=0)) <= 2.0**31:
+    if not float(np.abs(samples).max(initial=0)) <= LARGEST:
         raise KcatError("it has samples that are NaN, infinite or far beyond full scale")
     return samples.astype(np.float32, copy=False)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from kcat.core import limits
 from kcat.core.arrays import Floats
-from kcat.io.decoded import naming
+from kcat.io.decoded import LARGEST, naming
 from kcat.io.live.clock import Clock
 from kcat.io.live.health import Health, Monitor
 from kcat.io.live.pace import Pace
@@ -20,7 +20,6 @@ BLOCK = 1 << 16
 """The most samples that are gathered into one block."""
 HEARTBEAT = 0.2
 """Seconds between empty blocks, while no audio comes."""
-_LARGEST = 2.0**31
 
 
 class Live(ABC):
@@ -71,10 +70,10 @@ class Live(ABC):
     def _finite(self, samples: Floats) -> Floats:
         """As float32, with silence for what would turn a power spectrum into NaN or infinity."""
         with np.errstate(invalid="ignore"):
-            if not (samples.min(initial=0) >= -_LARGEST and samples.max(initial=0) <= _LARGEST):
+            if not (samples.min(initial=0) >= -LARGEST and samples.max(initial=0) <= LARGEST):
                 if not self._mended:
                     self._warn("samples that are NaN, infinite or far too large count as silence")
-                samples, self._mended = np.where(np.abs(samples) <= _LARGEST, samples, 0), True
+                samples, self._mended = np.where(np.abs(samples) <= LARGEST, samples, 0), True
         return samples.astype(np.float32, copy=False)
 
     def _warn(self, fault: str) -> None:

@@ -9,13 +9,13 @@ import numpy as np
 
 from kcat.core.arrays import Floats
 from kcat.core.corpus import OTHERS, UNSURE, Corpus, Recording, Span
+from kcat.core.coverage import is_unjudged_rest, uncovered
 from kcat.core.dictionary import Dictionary
 from kcat.core.errors import KcatError
 from kcat.core.names import NameIndex
 from kcat.io.archive import SCORES, Archive
 from kcat.io.audio import probe
 from kcat.io.source import read_source
-from kcat.metrics.pairing import events_of
 from kcat.report.evaluate import system_names
 from kcat.report.plots.spectrogram import between, pooled
 
@@ -83,20 +83,14 @@ def marks_of(spans: Sequence[Span], duration: float) -> list[Mark]:
 
     A `?` with no times covers only what no other span does.
     """
-    labelled = tuple(span for span in spans if span.label)
     marks = [
         Mark(*(span.times or (0.0, duration)), str(span.label), span.confidence)
-        for span in labelled
-        if span.label != OTHERS and (span.times or span.label != UNSURE)
+        for span in spans
+        if span.label and span.label != OTHERS and not is_unjudged_rest(span)
     ]
-    if whole := [span for span in labelled if span.label == UNSURE and not span.times]:
-        judged = tuple(span for span in labelled if span.label != UNSURE)
-        rest = Recording(whole[0].name, whole[0].path, (whole[0], *judged), group="")
-        marks += [
-            Mark(event.onset, min(event.offset, duration), UNSURE, None)
-            for event in events_of(rest, lambda: duration)
-            if event.label == UNSURE and event.onset < duration
-        ]
+    if any(map(is_unjudged_rest, spans)):
+        judged = [span for span in spans if span.label != UNSURE]
+        marks += [Mark(*gap, UNSURE, None) for gap in uncovered(judged, duration)]
     return marks
 
 
