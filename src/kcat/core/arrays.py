@@ -39,6 +39,17 @@ def sigmoid(logits: Floats) -> Floats:
     return np.asarray(0.5 + 0.5 * np.tanh(0.5 * logits))
 
 
+def rectified(values: Floats) -> Floats:
+    """The same array, with its negative values set to 0."""
+    # Against a row of zeros, numpy is four times as fast as against one zero.
+    return np.maximum(values, np.zeros(values.shape[-1], values.dtype), out=values)
+
+
+def product(rows: Floats, matrix: Floats) -> Floats:
+    """`rows @ matrix`. A few go one by one, or BLAS would spend its time repacking the matrix."""
+    return np.asarray((rows[:, None] @ matrix)[:, 0] if len(rows) <= 4 else rows @ matrix)
+
+
 def trailing(pick: np.ufunc, rows: Floats, width: int) -> Floats:
     """`np.maximum` or `np.minimum` over each row and those before it, `width` in all."""
     return over_runs(pick, pad_rows(rows, width - 1, 0), width)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kcat.core.arrays import Floats, Ints, sigmoid
+from kcat.core.arrays import Floats, Ints, product, rectified, sigmoid
 from kcat.core.moments import soft_whitener
 from kcat.core.progress import Advance
 
@@ -32,7 +32,7 @@ class Layer:
     bias: Floats
 
     def __call__(self, rows: Floats) -> Floats:
-        return rows @ self.weights + self.bias
+        return product(rows, self.weights) + self.bias
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ class Network:
 
     def encode(self, features: Floats) -> Floats:
         """The code of each step on its own."""
-        return np.asarray(np.maximum(self.local(features - self.mean), 0))
+        return rectified(self.local(features - self.mean))
 
     def decide(self, encoded: Floats, wanted: range | None = None) -> Floats:
         """Log-odds, shape (steps, classes), for all or some of the consecutive steps' codes."""
@@ -60,7 +60,7 @@ class Network:
 
     def head(self, pooled: Floats, mask: Floats | None = None) -> tuple[Floats, Floats]:
         """The hidden layer's activations and the log-odds. `mask` is dropout's, in training."""
-        active = np.maximum(self.hidden(pooled), 0)
+        active = rectified(self.hidden(pooled))
         if mask is not None:
             active *= mask
         return active, self.output(active)
@@ -80,7 +80,7 @@ class Network:
         """
         count, steps, width = rows.shape
         rows = rows.reshape(-1, width)
-        encoded = np.maximum(self.local(rows), 0)
+        encoded = rectified(self.local(rows))
         pooled = (pooling @ encoded.reshape(count, steps, -1)).reshape(len(targets), -1)
         active, logits = self.head(pooled, mask)
         d_output = (sigmoid(logits) - targets) / len(targets)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from kcat.core.arrays import Floats, averager, dct, mean_weights, pad_rows, trailing
+from kcat.core.arrays import Floats, averager, dct, mean_weights, pad_rows, rectified, trailing
 from kcat.systems.texture.features.patches import Bank, Patch
 
 PATCHES = (
@@ -38,7 +38,8 @@ def views(log_mel: Floats) -> tuple[Floats, Floats]:
     """What sounds on a log scale, and each band of it against its own mean on a root scale."""
     power = sounding(log_mel)
     power = _at_least(power / power.mean(), 4)
-    return np.log(power + 1e-4), ((power + 1e-6) / (power.mean(axis=0) + 1e-6)) ** 0.3 / 0.3
+    relative = (power + 1e-6) / (power.mean(axis=0) + 1e-6)
+    return np.log(power + 1e-4), np.exp(0.3 * np.log(relative)) / 0.3  # faster than ** 0.3
 
 
 def describe(log_mel: Floats, banks: Sequence[Bank]) -> list[list[Floats]]:
@@ -80,10 +81,13 @@ def _responses(view: Floats, bank: Bank) -> Iterator[Floats]:
     responses = bank.respond(view)
     np.abs(responses, out=responses)
     responses -= 0.5 * responses.max(axis=0)  # filters compete: only those near the best answer
-    np.maximum(responses, 0, out=responses)
-    zones = averager(responses.shape[1], _ZONES)
-    yield np.sqrt(responses @ mean_weights(responses.shape[2]) @ zones)
-    yield np.sqrt(responses.max(axis=2) @ zones)
+    filters, places, times = responses.shape
+    zones, courses = (
+        averager(places, _ZONES),
+        rectified(responses.reshape(filters, -1)).reshape(-1, times),
+    )
+    for pooled in courses @ mean_weights(times), courses.max(axis=1):
+        yield np.sqrt(pooled.reshape(filters, places) @ zones)
 
 
 def _at_least(rows: Floats, count: int) -> Floats:

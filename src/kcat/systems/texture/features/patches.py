@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kcat.core.arrays import Floats, mean_weights, pad_rows, strided
+from kcat.core.arrays import Floats, mean_weights, pad_rows, rectified, strided
 from kcat.core.moments import soft_whitener
 
 _PATCHES, _ROUNDS = 20_000, 8
@@ -45,12 +45,12 @@ class Patch:
             (self.row_hop * width, self.band_hop, width, 1),
         )
 
-    def centred(self, positions: Floats) -> tuple[Floats, Floats]:
-        """The patches as rows without their level, and the gain that evens each one's contrast."""
-        size = self.bands * self.rows
-        patches = positions.copy().reshape(-1, size)
+    def centre(self, patches: Floats) -> Floats:
+        """Take each row's level from it. Returns the gain that evens each one's contrast."""
+        size = patches.shape[1]
         patches -= (patches @ mean_weights(size))[:, None]
-        return patches, (np.vecdot(patches, patches) / size + self.softness) ** -0.5
+        squares = np.einsum("ij,ij->i", patches, patches)
+        return np.asarray(size**0.5 / np.sqrt(squares + size * self.softness))
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +74,8 @@ class Bank:
         for spectrogram in spectrograms:
             positions = patch.positions(spectrogram).swapaxes(2, 3)
             bands, times = (rng.integers(size, size=each) for size in positions.shape[1::-1])
-            patches, gains = patch.centred(positions[times, bands])
+            patches = positions[times, bands].reshape(each, -1)
+            gains = patch.centre(patches)
             drawn.append(patches.T * gains)
         columns = np.hstack(drawn)
         white = soft_whitener(columns.T, 0.7)
@@ -89,16 +90,18 @@ class Bank:
 
     def respond(self, spectrogram: Floats) -> Floats:
         """Shape (filters, places in frequency, places in time)."""
-        positions = self.patch.positions(spectrogram).swapaxes(0, 1)
-        patches, gains = self.patch.centred(positions)
-        patches *= gains[:, None]
-        return (self._weights.T @ patches.T).reshape(-1, *positions.shape[:2])
+        # With time as the last axis, even a narrow patch is copied in long runs.
+        positions = self.patch.positions(spectrogram).transpose(2, 3, 1, 0).copy()
+        columns = positions.reshape(len(self._weights), -1)
+        gains = self.patch.centre(columns.T)
+        columns *= gains
+        return (self._weights.T @ columns).reshape(-1, *positions.shape[2:])
 
     def mean_response(self, spectrogram: Floats, parts: int) -> Floats:
         """Each filter's rectified response in equal parts of the time, shape (parts, filters)."""
-        patches, gains = self.patch.centred(self.patch.positions(spectrogram))
-        responses = patches @ self._weights
-        np.maximum(responses, 0, out=responses)
+        patches = self.patch.positions(spectrogram).copy().reshape(-1, len(self._weights))
+        gains = self.patch.centre(patches)
+        responses = rectified(patches @ self._weights)
         count = len(gains) // parts
         weights = (gains / count).reshape(parts, 1, count)
         return np.asarray(weights @ responses.reshape(parts, count, -1))[:, 0]

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kcat.core.arrays import Floats
+from kcat.core.arrays import Floats, rectified
 from kcat.core.frontend import FrontEnd
 from kcat.core.stream import whole
 from kcat.features import catalogue, mel
 
-_TAIL = 100
-"""Frames of reverberation."""
+_DELAYS = 1, 2, 4, 8, 16, 32, 64
+"""In frames. An echo after each in turn doubles the length of an exponential tail."""
 
 
 class Room(NamedTuple):
@@ -78,23 +78,22 @@ class Augmenter:
         return np.asarray(power * (kept + 3e-7), np.float32)
 
     def reverberate(self, power: Floats) -> Floats:
-        from scipy import fft
-
-        room, size = Room.draw(self._rng), fft.next_fast_len(len(power) + _TAIL, real=True)
+        room = Room.draw(self._rng)
         seconds = room.high_decay + (room.decay - room.high_decay) * room.lows(self._hertz)
-        tail = 10 ** (-6 * self._period * np.arange(_TAIL)[:, None] / seconds)
-        tail[0] /= 2  # it starts in the middle of a frame
-        tail *= room.wet / tail.sum(axis=0).mean() * self._rng.lognormal(0, 0.3, self._bands)
-        # Double precision, or the rounding of a loud frame would fill the silence around it.
-        spectra = fft.rfft(power.astype(np.float64), size, axis=0) * fft.rfft(tail, size, axis=0)
-        wet = np.abs(fft.irfft(spectra, size, axis=0)[: len(power)]).astype(np.float32)
-        return self.interfering([power, wet * self.white_noise(len(power))])
+        decay = 10 ** (-6 * self._period / seconds)  # of each band's power, in a frame
+        tail = power.astype(np.float32)
+        for delay in _DELAYS:
+            tail[delay:] += tail[:-delay] * (decay**delay).round(12).astype(np.float32)
+        tail -= power / 2  # it starts in the middle of a frame
+        gain = room.wet / np.mean(1 / (1 - decay) - 0.5) * self._rng.lognormal(0, 0.3, self._bands)
+        tail *= gain.astype(np.float32) * self.white_noise(len(power))
+        return self.interfering([power, tail])
 
     def interfering(self, powers: list[Floats]) -> Floats:
         """The power of sounds heard together. A plain sum would be smoother than real sound is."""
         total, squares = sum(powers[1:], powers[0]), sum(power * power for power in powers)
-        cross = np.sqrt(np.maximum(total * total - squares, 0))
-        return np.asarray(np.maximum(total + cross * (self.white_noise(len(total)) - 1), 0))
+        cross = np.sqrt(rectified(total * total - squares))
+        return rectified(total + cross * (self.white_noise(len(total)) - 1))
 
     def untrim(self, power: Floats) -> Floats:
         """Lay a clip in a longer stretch of faint noise."""
