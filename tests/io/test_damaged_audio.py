@@ -232,7 +232,7 @@ def test_audio_that_is_replaced_after_its_check_is_not_skipped(tmp_path, content
     source = FeatureSource.open(paths, front_end("base"), skip_bad=True)
     write(tmp_path / "new.wav", content, subtype="FLOAT").replace(paths[1])
     with pytest.raises(KcatError, match=r"b\.wav: it changed during the run") as error:
-        source.map(lambda recording: list(recording.frames), "Reading")
+        source.map(lambda recording: list(recording.read()), "Reading")
     assert not isinstance(error.value, BadAudio)
 
 

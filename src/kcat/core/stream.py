@@ -167,24 +167,6 @@ class Blocks:
             yield self._function(self._rows)
 
 
-class Gate:
-    """Holds rows back until `least` have come since the stream began, and gives them as one."""
-
-    def __init__(self) -> None:
-        self.least = self._count = 0
-        self._held: list[Floats] = []
-
-    def push(self, rows: Floats) -> Iterator[Floats]:
-        self._count += len(rows)
-        is_open = self._count >= self.least
-        self._held.append(rows if is_open else rows.copy())  # the caller may reuse its buffer
-        return self.flush() if is_open else iter(())
-
-    def flush(self) -> Iterator[Floats]:
-        held, self._held = self._held, []
-        return _as_one(held)
-
-
 class Pieces:
     """Gives rows again in pieces of one size. The last is never a sliver, but may be half more."""
 
@@ -256,12 +238,20 @@ class History:
         """The number of rows that have passed."""
 
     def push(self, rows: Floats) -> Iterator[Floats]:
-        self._rows = np.concatenate([self._rows, rows]) if len(self._rows) else rows
-        self.stop += len(rows)
+        self.extend(rows)
         yield rows
 
     def flush(self) -> Iterator[Floats]:
         return iter(())
+
+    def extend(self, rows: Floats) -> None:
+        self._rows = np.concatenate([self._rows, rows]) if len(self._rows) else rows
+        self.stop += len(rows)
+
+    def taken(self) -> Floats:
+        """All the rows that it keeps, which it then forgets."""
+        rows, self._rows = self._rows, self._rows[:0]
+        return rows
 
     def rows(self, start: int, stop: int) -> Floats:
         """Rows by their numbers in the whole stream."""

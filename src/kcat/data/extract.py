@@ -27,7 +27,7 @@ def extract(source: FeatureSource, path: Path) -> None:
     """Save the frames of every recording."""
 
     def copy(recording: RecordingFrames, store: Store) -> None:
-        for block in recording.frames:
+        for block in recording.read():
             store(block)
 
     map_to_archive(source, copy, "Extracting features", path)

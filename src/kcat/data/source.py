@@ -31,6 +31,8 @@ R = TypeVar("R")
 
 _THREADS = 4
 """More would only wait for the one that reads the file."""
+_LONG = 60
+"""Seconds. Less audio than this is not worth sharing out."""
 
 
 class RecordingFrames(NamedTuple):
@@ -38,9 +40,12 @@ class RecordingFrames(NamedTuple):
 
     recording: Recording
     duration: float
-    frames: Iterator[Floats]
+    read: Callable[[], Iterator[Floats]]
+    """Gives its frames. It may be called in another process."""
     batch: int
     """Recordings of one batch are handled one after another, by the same process."""
+    spare_cores: bool
+    """It is long, and the only one, so it is worth sharing out."""
 
 
 def _read_file(
@@ -139,31 +144,34 @@ class FeatureSource:
 
     def map(self, function: Callable[[RecordingFrames], R], what: str) -> list[tuple[Recording, R]]:
         """`function` of each recording. Files that turn out damaged are all named at the end."""
-        recordings = self.corpus.recordings
+        recordings, seconds = self.corpus.recordings, sum(self.durations.values())
+        spare_cores = len(recordings) == 1 and seconds >= _LONG and jobs.count() > 1
+        threads = min(jobs.count(), _THREADS) if spare_cores else 1
 
-        def attempt(
-            batch: tuple[int, Sequence[Recording]], advance: progress.Advance
-        ) -> list[tuple[R | None, str]]:
+        def job(batch: tuple[int, Sequence[Recording]]) -> list[tuple[R | None, str]]:
+            total = sum(self.durations[recording.name] for recording in batch[1]) or 1
             outcomes: list[tuple[R | None, str]] = []
             for recording in batch[1]:
-                frames = self._frames(recording, advance)
+                read, duration = (
+                    partial(self._frames, recording, total, threads),
+                    self.durations[recording.name],
+                )
                 try:
-                    given = RecordingFrames(
-                        recording, self.durations[recording.name], frames, batch[0]
+                    outcomes.append(
+                        (
+                            function(
+                                RecordingFrames(recording, duration, read, batch[0], spare_cores)
+                            ),
+                            "",
+                        )
                     )
-                    outcomes.append((function(given), ""))
                 except BadAudio as error:
                     outcomes.append((None, str(error)))
             return outcomes
 
-        def job(batch: tuple[int, Sequence[Recording]]) -> list[tuple[R | None, str]]:
-            total = sum(self.durations[recording.name] for recording in batch[1]) or 1
-            return attempt(batch, lambda heard: jobs.advance(heard / total))
-
-        seconds = sum(self.durations.values())
-        if len(recordings) == 1 or seconds < 60:  # too little to share out
-            with progress.task(what, seconds) as advance:
-                outcomes = attempt((0, recordings), advance)
+        if len(recordings) == 1 or seconds < _LONG:
+            with progress.task(what, 1) as advance, jobs.reporting(advance):
+                outcomes = job((0, recordings))
         else:
             batches = jobs.run(job, list(enumerate(jobs.batches(recordings))), what)
             outcomes = [outcome for batch in batches for outcome in batch]
@@ -197,20 +205,19 @@ class FeatureSource:
         assert self.archive
         return replace(self, corpus=group_copied_frames(self.corpus, self.archive))
 
-    def _frames(self, recording: Recording, advance: progress.Advance) -> Iterator[Floats]:
+    def _frames(self, recording: Recording, total: float, threads: int) -> Iterator[Floats]:
+        """Each block advances the job, which has a `total` of seconds to read."""
         front_end = self.front_end
         if self.archive:
             blocks = self.archive.blocks(self.archive.find(recording))
             if front_end != self.archive.front_end:
                 blocks = through(catalogue.derived(self.archive.front_end, front_end), blocks)
         else:
-            # One recording is one job, so threads put the other cores to use.
-            threads = min(jobs.count(), _THREADS) if len(self.corpus.recordings) == 1 else 1
             framer = catalogue.stream(front_end, threads=threads)
             blocks = through(framer, self.audio(recording, front_end))
         for block in blocks:
             yield block
-            advance(len(block) * front_end.period)
+            jobs.advance(len(block) * front_end.period / total)
 
     def _skip(self, recordings: list[Recording], faults: list[str]) -> None:
         for recording, fault in zip(recordings, faults, strict=True):

@@ -63,7 +63,7 @@ class Classifier:
         def answer(given: RecordingFrames, store: Store | None) -> list[_Answer]:
             clips = clips_of(corpus, given.recording)
             spans = [clip.times or (0.0, given.duration + 1) for clip in clips]
-            frames = _scored(self.model, given.frames, store) if store else given.frames
+            frames = _scored(self.model, given.read(), store) if store else given.read()
             return [
                 _Answer(self._rows(clip, scored), self._of_classes(scored) if store else None)
                 for clip, scored in zip(

@@ -35,7 +35,7 @@ def embed_source(
 
     def embed(given: RecordingFrames, _: object) -> tuple[list[Span], list[Floats]]:
         spans = spans_in(given)
-        return spans, embed_spans(model, given.frames, [s.times for s in spans if s.times])
+        return spans, embed_spans(model, given.read(), [s.times for s in spans if s.times])
 
     results = [result for _, result in decode_all(model, source, embed, None)]
     if not (spans := [span for found, _ in results for span in found]):

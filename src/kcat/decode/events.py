@@ -1,14 +1,15 @@
 """Finding events in a stream: the one decoder behind `decode --continuous` and `listen`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from kcat import jobs
 from kcat.core.arrays import Floats
 from kcat.core.corpus import OTHERS, Event, Span
-from kcat.core.stream import Chain
+from kcat.core.stream import Chain, through
 from kcat.data.extract import Store
 from kcat.data.source import FeatureSource, RecordingFrames
 from kcat.decode.corpus import decode_all
@@ -18,7 +19,7 @@ from kcat.search.grammar import restrict
 from kcat.search.graph import compile_graph
 from kcat.search.tracks import Found, Track, Tracks
 from kcat.search.viterbi import Viterbi
-from kcat.systems.base import Candidate, Decoding, Detection, EventJudge, Loop, Model
+from kcat.systems.base import Candidate, Decoding, Detection, Due, EventJudge, Loop, Model
 
 
 class Decoder:
@@ -61,7 +62,10 @@ class Decoder:
 
     def _events_in(self, recording: RecordingFrames, store: Store | None) -> list[Event]:
         search = Search(self, store)
-        events = [event for block in recording.frames for event in search.push(block)]
+        if recording.spare_cores:
+            events = search.push_all_ahead(recording.read)
+        else:
+            events = [event for block in recording.read() for event in search.push(block)]
         return by_onset([*events, *search.flush(recording.duration)])
 
     def _track(self, loop: Loop) -> Track:
@@ -96,6 +100,20 @@ class Search:
         """The events that have now certainly ended."""
         return [event for scores in self._scorer.push(frames) for event in self.advance(scores)]
 
+    def push_all_ahead(self, read: Callable[[], Iterator[Floats]]) -> list[Event]:
+        """`push` of all that `read` gives. Another process reads and scores, and this one searches."""
+        histories, events = self._judge.histories if self._judge else (), []
+
+        def score() -> Iterator[tuple[Floats, list[Floats]]]:
+            for scores in through(self._scorer, read()):
+                yield scores, [history.taken() for history in histories]
+
+        for scores, heard in jobs.ahead(score):
+            for history, rows in zip(histories, heard, strict=True):
+                history.extend(rows)
+            events += self.advance(scores)
+        return events
+
     def advance(self, scores: Floats, posteriors: Floats | None = None) -> list[Event]:
         """Like `push`, from what the model's scorer gave. Several searches may share posteriors."""
         if posteriors is None and (self._store or not self._judge):
@@ -126,9 +144,12 @@ class Search:
         period = self._model.front_end.period
         return {detection.label: detection.start * period for detection in self._judge.sounding()}
 
-    def due(self) -> int:
-        """Frames may wait until there are so many in all. Two steps cost little more than one."""
-        return self._judge.due(self._tracks.asleep) if self._judge else 0
+    def due(self, sounding: Iterable[Event]) -> Due:
+        """How long frames may wait. With a limit on the latency, it is always alert."""
+        if not self._judge:
+            return Due(0, 0)
+        due = self._judge.due(self._tracks.undecided, {event.label for event in sounding})
+        return due if self._decoder.patience is None else Due(due.alert, due.alert)
 
     @property
     def posteriors(self) -> Floats | None:

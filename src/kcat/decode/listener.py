@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from kcat.core.corpus import Event
 from kcat.core.errors import KcatError
-from kcat.core.stream import Chain, Gate
+from kcat.core.stream import Chain
 from kcat.decode.events import Decoder, Search
+from kcat.decode.gate import Gate
 from kcat.decode.rules import Announcer, Change, Rules
 from kcat.features import catalogue
 from kcat.io.samples import as_rate, as_samples, blocks_of, to_front_end
@@ -46,9 +47,9 @@ class Listener:
                 events = (events or []) + search.push(frames)
         if events is None:
             return []
-        self._gate.least = search.due() * self._decoder.model.front_end.hop
+        self._gate.due = search.due(sounding := search.sounding())
         doubtful = {label: self._start + onset for label, onset in search.doubtful().items()}
-        return self._announce(events, search.sounding(), self.time, doubtful)
+        return self._announce(events, sounding, self.time, doubtful)
 
     def interrupt(self) -> list[Event]:
         """Audio was lost here, so end and return the open events. The stream can go on."""
@@ -84,7 +85,7 @@ class Listener:
     def _begin(self) -> None:
         model = self._decoder.model
         framer = catalogue.stream(model.front_end, batch=model.step)
-        self._gate = Gate()
+        self._gate = Gate(model.front_end)
         self._frames = Chain(to_front_end(self._rate, model.front_end), self._gate, framer)
         self._search, self._start = Search(self._decoder), self.time
 

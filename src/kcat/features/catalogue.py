@@ -83,7 +83,7 @@ def front_end(features: str, **options: Any) -> FrontEnd:
 def stream(front_end: FrontEnd, *, batch: int = 1, threads: int = 1) -> Stream:
     """From mono samples at the front end's rate to frames, which wait until a `batch` is there."""
     terms, names = _terms(front_end.features), _names(front_end)
-    margin = -(-(front_end.length - front_end.hop) // (2 * front_end.hop))
+    margin = overhang(front_end)
     looks_back = int("flux" in names)
 
     def compute(audio: Floats, wanted: range) -> Floats:
@@ -102,6 +102,11 @@ def stream(front_end: FrontEnd, *, batch: int = 1, threads: int = 1) -> Stream:
     if terms == tuple((name,) for name in names):
         return Joined(static, threads)
     return Chain(Joined(static, threads), _from_static(front_end))
+
+
+def overhang(front_end: FrontEnd) -> int:
+    """The hops by which a frame reaches beyond its own, on either side."""
+    return -(-(front_end.length - front_end.hop) // (2 * front_end.hop))
 
 
 def holds(held: FrontEnd, features: str) -> bool:

@@ -29,7 +29,7 @@ def as_samples(samples: ArrayLike) -> Floats:
     if array.ndim not in (1, 2) or (array.ndim == 2 and not 0 < array.shape[1] <= _MOST_CHANNELS):
         raise KcatError(f"samples must have shape (samples, channels), not {array.shape}")
     if array.dtype.kind == "i":
-        return array.astype(np.float32) / -np.float32(np.iinfo(array.dtype).min)
+        return np.asarray(np.multiply(array, 2.0 ** (1 - 8 * array.itemsize), dtype=np.float32))
     return finite(array)
 
 

@@ -3,8 +3,9 @@
 import os
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_BUNDLE = 16
+"""Items that `ahead` passes at once, so that a slow one seldom makes the other process wait."""
 
 _count = 1
 _cluster: Steps | None = None
@@ -98,6 +102,25 @@ def each(function: Callable[[T], R], items: Sequence[T], what: str) -> list[R]:
     """Like `run`, for items that are too many and too small for a job each."""
     done = run(lambda batch: list(map(function, batch)), batches(items), what)
     return [result for batch in done for result in batch]
+
+
+def ahead(produce: Callable[[], Iterator[T]]) -> Iterator[T]:
+    """What `produce()` yields, worked out by another process while this one uses what came before.
+
+    Outside Linux, the function must be what cloudpickle can send.
+    """
+    from kcat.jobs.local import calls_ahead
+
+    started: list[Iterator[T]] = []
+
+    def bundle() -> list[T]:
+        if not started:
+            started.append(produce())
+        return list(islice(started[0], _BUNDLE))
+
+    with closing(calls_ahead(bundle, advance)) as bundles:
+        while items := next(bundles):
+            yield from items
 
 
 def advance(share: float) -> None:

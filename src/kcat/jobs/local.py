@@ -9,12 +9,12 @@ import logging
 import multiprocessing
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from multiprocessing.connection import wait
 from pickle import dumps, loads
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 from kcat.core.errors import KcatError, unknown
 from kcat.core.options import are_flags, option
@@ -40,9 +40,14 @@ class Worker:
             self.pipe.send_bytes(pickled)
 
     def receive(self) -> Report:
+        """The next report. A message is also logged."""
         with _alive():
             pickled = self.pipe.recv_bytes()
-        report: Report = loads(pickled)
+        kind, value = report = cast(Report, loads(pickled))
+        if kind == "message" and (logger := logging.getLogger(value.name)).isEnabledFor(
+            value.levelno
+        ):
+            logger.handle(value)
         return report
 
     def stop(self) -> None:
@@ -62,6 +67,31 @@ def parallel_map(
 
     `spawned` holds idle workers between runs, and is the caller's to stop.
     """
+    with _employed(function, items, count, spawned) as (workers, pickled_items):
+        return _share_out(workers, pickled_items, advance)
+
+
+def calls_ahead(
+    function: Callable[[], Any], advance: Callable[[float], None]
+) -> Generator[Any, None, None]:
+    """The results of endless calls in another process, which is always busy with the next."""
+    with _employed(lambda _: function(), [None], 1, []) as ([worker], [call]):
+        worker.send(call)
+        while True:
+            worker.send(call)
+            while (report := worker.receive())[0] in ("progress", "message"):
+                if report[0] == "progress":
+                    advance(report[1])
+            if report[0] == "error":
+                raise report[1]
+            yield report[1]
+
+
+@contextmanager
+def _employed(
+    function: Callable[[Any], Any], items: Sequence[Any], count: int, spawned: list[Worker]
+) -> Iterator[tuple[list[Worker], Iterator[bytes]]]:
+    """Workers that have the function, and what to send one of them for each item."""
     if (method := os.environ.get("KCAT_START_METHOD") or _METHODS[0]) not in _METHODS:
         raise unknown("KCAT_START_METHOD", method, _METHODS)
     work = Work(function, logging.getLogger("kcat").getEffectiveLevel(), are_flags())
@@ -70,7 +100,8 @@ def parallel_map(
         if method == "fork":
             inherited = work._replace(function=lambda index: function(items[index]))
             workers.extend(Worker(inherited) for _ in range(count))
-            return _share_out(workers, map(dumps, range(len(items))), advance)
+            yield workers, map(dumps, range(len(items)))
+            return
 
         import cloudpickle
 
@@ -81,10 +112,9 @@ def parallel_map(
         for worker in workers:
             worker.send(pickled)
         del pickled
-        results = _share_out(workers, map(cloudpickle.dumps, items), advance)
+        yield workers, map(cloudpickle.dumps, items)
         spawned += workers
         workers = []
-        return results
     finally:
         for worker in workers:
             worker.stop()
@@ -110,10 +140,7 @@ def _share_out(
             kind, value = worker.receive()
             if kind == "progress":
                 advance(index, value)
-            elif kind == "message":
-                if (logger := logging.getLogger(value.name)).isEnabledFor(value.levelno):
-                    logger.handle(value)
-            else:
+            elif kind != "message":
                 (results if kind == "result" else errors)[index] = value
                 del busy[pipe]
                 employ(worker)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kcat.core.arrays import Floats, Ints
+from kcat.core.arrays import Floats, Ints, product
 
 _CLIP = 1.5
 """Deviations. A few wild values, such as those of an empty band, must not outvote the rest."""
@@ -62,7 +62,7 @@ class Embedding:
         return scaled
 
     def __call__(self, rows: Floats) -> Floats:
-        return self.scale(rows) @ self._basis
+        return product(self.scale(rows), self._basis)
 
     @cached_property
     def _basis(self) -> Floats:
@@ -88,22 +88,22 @@ class Ridge:
 
     def kernel(self, rows: NDArray[Any]) -> Floats:
         """Shape (rows, centres)."""
-        rows = rows.astype(np.float32, copy=False)
-        kernel: Floats = 2 * rows @ self._centres.T
-        kernel -= np.vecdot(rows, rows)[:, None]
-        kernel -= self._norms
-        kernel *= self.gamma
+        # The squared norms join the product as two more columns, which saves passes over its result.
+        extended = np.ones((len(rows), rows.shape[1] + 2), np.float32)
+        extended[:, :-2] = rows
+        extended[:, -1] = np.vecdot(extended[:, :-2], extended[:, :-2])
+        kernel = product(extended, self._exponents)
         np.exp(kernel, out=kernel)
-        kernel += self.bias
+        if self.bias:
+            kernel += self.bias
         return kernel
 
     @cached_property
-    def _centres(self) -> Floats:
-        return self.centres.astype(np.float32)
-
-    @cached_property
-    def _norms(self) -> Floats:
-        return np.asarray(np.vecdot(self._centres, self._centres))
+    def _exponents(self) -> Floats:
+        """The matrix from (row, 1, its squared norm) to −`gamma` times its squared distances."""
+        centres = self.centres.astype(np.float32)
+        columns = [2 * centres.T, -np.vecdot(centres, centres), np.full(len(centres), -1)]
+        return np.asarray(self.gamma * np.vstack(columns, dtype=np.float32), np.float32, "C")
 
 
 class RidgeFit:

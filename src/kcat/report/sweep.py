@@ -82,7 +82,7 @@ def _events_of_each(decoders: Sequence[Decoder], given: RecordingFrames) -> list
     """What decoders of one model find in a recording. The most sensitive comes last."""
     if decoders[-1].min_confidences:  # the others find some of its events, and no further ones
         search = Search(decoders[-1])
-        found = [event for block in given.frames for event in search.push(block)]
+        found = [event for block in given.read() for event in search.push(block)]
         found += search.flush(given.duration)
         return [
             [event for event in found if event.confidence >= decoder.min_confidences[event.label]]
@@ -90,7 +90,7 @@ def _events_of_each(decoders: Sequence[Decoder], given: RecordingFrames) -> list
         ]
     model = decoders[0].model
     searches: dict[Search, list[Event]] = {Search(decoder): [] for decoder in decoders}
-    for scores in through(Chain(model.prepare(), model.scorer()), given.frames):
+    for scores in through(Chain(model.prepare(), model.scorer()), given.read()):
         for search, events in searches.items():
             events += search.advance(scores)
     return [events + search.flush(given.duration) for search, events in searches.items()]

@@ -64,8 +64,9 @@ class Tracks:
         return [found for at in sorted(self._awake) for found in self._end(at)]
 
     @property
-    def asleep(self) -> bool:
-        return not self._awake
+    def undecided(self) -> bool:
+        """Whether some track is awake, but not certainly in an event."""
+        return len(self._awake) > len(self.open())
 
     def open(self, *, supported: bool = False) -> list[Found]:
         """The events that have certainly begun, each as far as it certainly lasts."""

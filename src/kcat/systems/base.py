@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, TypeAlias, TypeVar
@@ -17,7 +17,7 @@ from kcat.core.frontend import FrontEnd
 from kcat.core.grammar import Grammar
 from kcat.core.moments import Moments
 from kcat.core.options import option, require_switches
-from kcat.core.stream import Chain, Stream
+from kcat.core.stream import Chain, History, Stream
 from kcat.features.transform import FilterImages
 from kcat.search.graph import Unit
 
@@ -108,8 +108,20 @@ class Detection(NamedTuple):
     confidence: float
 
 
+class Due(NamedTuple):
+    """The frames of a stream by which a search next wants to have heard them all."""
+
+    alert: int
+    """So that no event is announced later than it could be."""
+    calm: int
+    """While nothing in the audio suggests that one has begun."""
+
+
 class EventJudge(Protocol):
     """Makes events of the candidates in one stream, and says how likely each is to be true."""
+
+    histories: tuple[History, ...]
+    """All that its scorer leaves for it to look at."""
 
     def update(
         self, candidates: Sequence[Candidate], settled: Callable[[str | None], float]
@@ -122,10 +134,10 @@ class EventJudge(Protocol):
     def sounding(self) -> list[Detection]:
         """The open events, with their confidence so far. It never falls."""
 
-    def due(self, asleep: bool) -> int:
-        """The frames of the stream by which it next wants to have heard them all.
+    def due(self, undecided: bool, sure: Collection[str]) -> Due:
+        """The search is `undecided` while it weighs whether some candidate has begun.
 
-        The search is `asleep` if no class is even being considered.
+        `sure` has the classes whose open events are confident enough already.
         """
 
 

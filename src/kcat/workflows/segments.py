@@ -48,7 +48,7 @@ def find_segments(source: FeatureSource, segmenter: Segmenter) -> Corpus:
     period = source.front_end.period
 
     def times(recording: RecordingFrames) -> list[tuple[float, float]]:
-        found = segmenter.segments(recording.frames, period)
+        found = segmenter.segments(recording.read(), period)
         exact = ((start * period, min(stop * period, recording.duration)) for start, stop in found)
         rounded = ((round(onset, 6), round(offset, 6)) for onset, offset in exact)
         return [(onset, offset) for onset, offset in rounded if onset < offset]

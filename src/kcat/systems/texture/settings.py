@@ -148,8 +148,8 @@ class VerifierSettings:
     """The most accepted and rejected detections that windows are taken from."""
     correction_weight: float = 4.0
     """Each of those windows counts as so many others."""
-    distinct: float = 0.75
-    """A class that is found this often has every kind of the background count against it."""
+    distinct: float = 0.7
+    """A class that a trial finds this often has every kind of the background count against it."""
     least: float = 0.35
     """The lowest threshold of a class, as a share of its held-out examples' median score."""
     tail: int = 40

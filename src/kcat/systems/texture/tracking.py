@@ -3,14 +3,14 @@
 Every decision depends on the candidates and the audio alone, never on how the stream was cut.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from kcat.core.arrays import Floats
 from kcat.core.stream import History
-from kcat.systems.base import Candidate, Detection
+from kcat.systems.base import Candidate, Detection, Due
 from kcat.systems.texture import borders
 from kcat.systems.texture.features import windows
 from kcat.systems.texture.narrow import CONTEXT, NarrowVerifier, is_narrow
@@ -24,8 +24,8 @@ _SURE, _DOUBT = 2.0, 0.03
 it. The verifier is the better judge of unknown sounds, but the detector of which class it is."""
 _PATIENCE = 48
 """Steps for which an event outlasts its last good window, or reaches back from its first."""
-_AWAKE_STEPS = 2
-"""Steps that may be heard together while a candidate could begin at any moment."""
+_SOON, _CALM = 2, 8
+"""Steps that may be heard together while a candidate could begin at any moment, and at most."""
 
 
 @dataclass
@@ -70,7 +70,8 @@ class Tracker:
         self._narrow = narrow
         self._columns = {label: at for at, label in enumerate(verifier.classes)}
         self._step, self._odds_columns = min(steps.values()), {k: at for at, k in enumerate(steps)}
-        self.power, self.features, self.odds = History(), History(), History()
+        self.histories: tuple[History, ...] = History(), History(), History()
+        self.power, self.features, self.odds = self.histories
         """What the model's scorer has lately seen and said: the event bands, the features of each
         `STEP`, and the detectors' log-odds."""
         self._open: dict[str, _Event] = {}
@@ -98,11 +99,22 @@ class Tracker:
     def sounding(self) -> list[Detection]:
         return [self._detection(label, e) for label, e in self._open.items() if e.onset is not None]
 
-    def due(self, asleep: bool) -> int:
+    def due(self, undecided: bool, sure: Collection[str]) -> Due:
         """A new event is first looked at some steps after its start, so until then none is late."""
-        steps = next(windows.checkpoints(0)) if asleep else _AWAKE_STEPS
-        looks = (event.next_check for event in self._open.values() if event.offset is None)
-        return STEP * min([self.features.stop + steps, *looks])
+        now = self.features.stop
+        alert = now + (_SOON if undecided else next(windows.checkpoints(0)))
+        calm = now + _CALM
+        for label, event in self._open.items():
+            if label in sure:  # its end is known only after the longest pause within it
+                news = max(now, (event.stop + self._bridged(label, event)) // STEP) + _SOON
+            elif event.offset is None:
+                news = max(now, event.next_check) + 1  # the search is certain a step late
+            else:
+                continue
+            alert = min(alert, news)
+            if label in sure or event.good_until is not None:
+                calm = min(calm, news)
+        return Due(alert * STEP, calm * STEP)
 
     def _extend(self, candidate: Candidate) -> None:
         label, start, stop, ended = candidate

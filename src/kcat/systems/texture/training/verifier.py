@@ -26,8 +26,12 @@ from kcat.systems.texture.verifier import Verifier
 
 _NEIGHBOURS, _PROBES = 10, 200
 """A class's kind is judged by the nearest windows of the background to each of so many of its."""
-_RESCORED = 5_000
-"""The hardest negatives, which the thresholds rest on, and which are scored in full."""
+_ROUGH, _RANKED = 6, 8_000
+"""A rough fit to one in so many rows leaves so many negatives for a better one to rank."""
+_TRIAL = 2
+"""A trial with one in so many rows shows which classes are often missed."""
+_RESCORED = 4_000
+"""The background's hardest windows, which the thresholds rest on. The rest count as scoring 0."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,15 +139,14 @@ def _learn(
     Someone who teaches a cough or speech must not have every other cough or voice count against
     it. So a class that is often missed, and lies among one kind of the background, takes that in.
     """
-    choice = _choose(rows, columns, rng)
-    ridge, outcomes = _fit(rows, columns, choice, [None] * len(columns), world)
-    kinds = []
+    choice, kinds = _choose(rows, columns, rng), []
+    _, outcomes = _fit(rows, columns, choice, [None] * len(columns), world, thinning=_TRIAL)
     for column, outcome in zip(columns, outcomes, strict=True):
         found = outcome.found(outcome.threshold)
         missed = found is not None and found < VERIFIER.distinct
         probes = rng.permutation(rows.vectors[rows.present[:, 0] == column])[:_PROBES]
         kinds.append(_kind_near(probes, rows, world) if missed else None)
-    return (ridge, outcomes) if set(kinds) == {None} else _fit(rows, columns, choice, kinds, world)
+    return _fit(rows, columns, choice, kinds, world)
 
 
 def _choose(rows: _Rows, columns: Ints, rng: np.random.Generator) -> _Choice:
@@ -153,9 +156,12 @@ def _choose(rows: _Rows, columns: Ints, rng: np.random.Generator) -> _Choice:
     )
     negatives = rng.permutation(np.flatnonzero(~np.isin(rows.present, columns).any(axis=1)))
     drawn, rest = np.split(negatives, [VERIFIER.negatives // 2])
-    first = _regression(rows, columns, np.concatenate([positives[::2], drawn])).ridge
-    ranks = np.argsort(np.argsort(-first.score(rows.vectors[rest]), axis=0), axis=0).min(axis=1)
-    return _Choice(positives, drawn, rest[np.argsort(ranks, kind="stable")])
+    for thinning, count in (_ROUGH, len(rest)), (1, _RANKED):
+        trained = np.concatenate([positives[:: 2 * thinning], drawn[::thinning]])
+        scores = _regression(rows, columns, trained).ridge.score(rows.vectors[rest[:count]])
+        ranks = np.argsort(np.argsort(-scores.T)).min(axis=0)
+        rest[:count] = rest[np.argsort(ranks, kind="stable")]
+    return _Choice(positives, drawn, rest)
 
 
 def _regression(rows: _Rows, columns: Ints, chosen: Ints) -> RidgeFit:
@@ -165,31 +171,35 @@ def _regression(rows: _Rows, columns: Ints, chosen: Ints) -> RidgeFit:
 
 
 def _fit(
-    rows: _Rows, columns: Ints, choice: _Choice, kinds: list[int | None], world: Background
+    rows: _Rows,
+    columns: Ints,
+    choice: _Choice,
+    kinds: list[int | None],
+    world: Background,
+    thinning: int = 1,
 ) -> tuple[Ridge, list[_Outcome]]:
     excused = [_holds(kind, rows, world) for kind in kinds]
     counts = ~np.any(excused, axis=0)
-    drawn, by_rank = (order[counts[order]] for order in (choice.drawn, choice.by_rank))
-    hardest = _checked_first(by_rank, rows, VERIFIER.negatives - len(drawn))
-    chosen = np.concatenate([choice.positives, drawn, hardest])
-    final = _regression(rows, columns, chosen)
+    drawn, by_rank = (order[counts[order]] for order in (choice.drawn[::thinning], choice.by_rank))
+    hardest = _checked_first(by_rank, rows, VERIFIER.negatives // thinning - len(drawn))
+    chosen = np.concatenate([choice.positives[::thinning], drawn, hardest])
+    fit = _regression(rows, columns, chosen)
 
-    # Windows of the background that the first fit puts far from every class keep a score of 0.
-    near = rows.built_in.copy()
-    near[by_rank[_RESCORED:]] = False
-    scored = np.flatnonzero(near | np.isin(rows.present[:, 0], columns))
-    scores = np.zeros((len(near), len(columns)), np.float32)
-    scores[scored] = final.held_out(rows.vectors[scored], rows.groups[scored], rows.groups[chosen])
+    asked = rows.built_in | (np.isin(rows.present[:, 0], columns) & (rows.episodes >= 0))
+    asked[by_rank[rows.built_in[by_rank]][_RESCORED // thinning :]] = False
+    scores = np.zeros((len(asked), len(columns)), np.float32)
+    scores[asked] = fit.held_out(rows.vectors[asked], rows.groups[asked], rows.groups[chosen])
     outcomes = []
     for at, column in enumerate(columns):
-        own, unknown = np.flatnonzero(rows.present[:, 0] == column), rows.built_in & ~excused[at]
+        own = np.flatnonzero(rows.present[:, 0] == column)
+        unknown = rows.built_in & ~excused[at]
         tested = own[(rows.episodes[own] >= 0) & (len(np.unique(rows.groups[own])) > 1)]
         events = np.unique(rows.episodes[tested], return_inverse=True)[1]
         in_excerpts = _peaks(scores[unknown, at], rows.episodes[unknown], len(world.kinds))
         in_events = _peaks(scores[tested, at], events, events.max(initial=-1) + 1)
         tail = thresholds.tail(in_excerpts, world.sources, _hours(world))
         outcomes.append(_Outcome(in_excerpts, in_events, kinds[at], *tail))
-    return final.ridge, outcomes
+    return fit.ridge, outcomes
 
 
 def _checked_first(order: Ints, rows: _Rows, count: int) -> Ints:
@@ -211,8 +221,9 @@ def _kind_near(vectors: Ints, rows: _Rows, world: Background) -> int | None:
 
 def _holds(kind: int | None, rows: _Rows, world: Background) -> Bools:
     """The rows of the background in which a kind of sound can be heard."""
-    holds = rows.built_in.copy()
-    holds[rows.built_in] = (world.kinds[rows.episodes[rows.built_in]] == kind).any(axis=1)
+    holds = np.zeros(len(rows.built_in), bool)
+    if kind is not None:
+        holds[rows.built_in] = (world.kinds == kind).any(axis=1)[rows.episodes[rows.built_in]]
     return holds
 
 
