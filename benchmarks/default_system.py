@@ -1,5 +1,6 @@
 """The default system's speed, beside that of version 0.1.0, and on large input."""
 
+import json
 import sys
 from pathlib import Path
 
@@ -10,17 +11,19 @@ import inputs
 import numpy as np
 import soundfile
 
+from kcat.io.source import read_source
+
 RELEASE = "2dd8257"
 RATE = inputs.RATE
 LISTEN = """
 import sys, time, kcat, soundfile
 model, (samples, rate) = kcat.load(sys.argv[1]), soundfile.read(sys.argv[2], dtype="int16")
-listener, size = model.listen(rate), rate // 20
+listener, size, events = model.listen(rate), rate // 20, 0
 for start in range(0, len(samples), size):
     if start == 20 * rate:  # all is loaded by then
         began = time.process_time()
-    listener.push(samples[start : start + size])
-print((listener.time - 20) / (time.process_time() - began))
+    events += len(listener.push(samples[start : start + size]))
+print((listener.time - 20) / (time.process_time() - began), events)
 """
 
 
@@ -30,16 +33,6 @@ def versions():
     released = inputs.made("../release", unpack).resolve()
     homes = {"now": harness.ROOT, "release": released}
     return {name: f"PYTHONPATH={home}/src {sys.executable}" for name, home in homes.items()}
-
-
-def few(classes):
-    """Five clips of each of so many classes."""
-    source = inputs.clips("hundred", 100)
-    rows = inputs.read_table(source / "labels.tsv")
-    labels = sorted({row["label"] for row in rows})[:classes]
-    kept = [(source / row["filename"], row["label"]) for row in rows if row["label"] in labels]
-    inputs.write_table(path := Path(f"few-{classes}.tsv"), ("filename", "label"), kept)
-    return path
 
 
 def train(title, source, options):
@@ -54,40 +47,42 @@ def train(title, source, options):
     return models
 
 
-def listen(title, models):
+def listen(title, models, options, audio=None):
     """In blocks of 50 ms: to sounds that follow each other closely, and to a quiet room."""
-    [mixture] = inputs.mixture(1, "test", 3600).glob("*.wav")
-    busy = soundfile.read(mixture, 200 * RATE, dtype="int16")[0]
+    [audio] = [audio] if audio else inputs.hour(options.scale).glob("*.wav")
+    busy = soundfile.read(audio, 600 * RATE, dtype="int16")[0]
     quiet = np.random.default_rng(0).integers(-30, 30, len(busy), np.int16)
     Path("listen.py").write_text(LISTEN)
     for kind, samples in ("busy", busy), ("quiet", quiet):
         soundfile.write("heard.wav", samples, RATE)
-        now, released = (
-            float(harness.run(f"{python} listen.py {models[name]} heard.wav"))
-            for name, python in versions().items()
-        )
-        speeds = (f"{speed:.0f}× real time" for speed in (now, released))
-        harness.row(f"`listen`, {title}, {kind}", *speeds, f"{now / released:.2f}×")
+        speeds, cells = [], []
+        for name, python in versions().items():
+            speed, events = harness.run(f"{python} listen.py {models[name]} heard.wav").split()
+            speeds.append(float(speed))
+            cells.append(f"{speeds[-1]:.0f}× real time, {events} events")
+        harness.row(f"`listen`, {title}, {kind}", *cells, f"{speeds[0] / speeds[1]:.2f}×")
 
 
 def five(options):
-    listen("5 classes", train("5 classes of 5 clips", few(5), options))
-    train("6 classes of 5 clips", few(6), options)
+    listen("5 classes", train("5 classes of 5 clips", inputs.few(5), options), options)
+    train("6 classes of 5 clips", inputs.few(6), options)
 
 
 def kitchen(options):
-    listen("20 classes", train("Kitchen20", inputs.kitchen(options.scale), options))
+    listen("20 classes", train("Kitchen20", inputs.kitchen(options.scale), options), options)
 
 
 def classes(options):
-    listen("500 classes", train("500 classes of 4 clips", inputs.varied(options.scale), options))
+    folder = inputs.individuals(options.scale)
+    models = train("500 classes of 4 clips", folder / "clips", options)
+    listen("500 classes", models, options, folder / "stream.wav")
 
 
 def hour(options):
     """One long file, on one core and on two."""
     [audio] = inputs.hour(options.scale).glob("*.wav")
     example = inputs.clips("hundred", 100) / "000000.wav"
-    harness.run(f"kcat train {few(5)} five.h5 --jobs 2")
+    harness.run(f"kcat train {inputs.few(5)} five.h5 --jobs 2")
     for title, command, output in [
         ("extract-feats", f"extract-feats {audio} hour.h5 --type texture", "hour.h5"),
         ("decode --continuous", f"decode five.h5 {audio} --continuous -o hour.tsv", "hour.tsv"),
@@ -104,8 +99,16 @@ def hour(options):
 
 
 def tenfold(options):
-    [cost] = harness.alternate([f"kcat train {inputs.many(options.scale)} many.h5 -j 2"], options)
-    harness.row("`train`, ten times Kitchen20", cost, "–", "–")
+    """Both models are tested on clips of other sources, alone and in a simulated hour."""
+    clips, stream = inputs.part(options.scale, "test"), inputs.hour(options.scale)
+    for source in inputs.part(options.scale, "train"), inputs.repeated(options.scale):
+        [cost] = harness.alternate([f"kcat train {source} many.h5 -j 2"], options)
+        scores = []
+        for reference, flags in (clips, ""), (stream, "--continuous"):
+            harness.run(f"kcat decode many.h5 {reference} {flags} -o many.tsv -j 2")
+            scores.append(json.loads(harness.run(f"kcat score {reference} many.tsv --json")))
+        print(scores)
+        harness.row(f"`train`, {len(read_source(source).spans):,} clips", cost, "–", "–")
 
 
 def tagged(options):

@@ -103,6 +103,16 @@ def kitchen(scale):
     return clips("kitchen", count(scale))
 
 
+def few(classes):
+    """A table with five clips of each of so many classes."""
+    source = clips("hundred", 100)
+    rows = read_table(source / "labels.tsv")
+    labels = sorted({row["label"] for row in rows})[:classes]
+    kept = [(source / row["filename"], row["label"]) for row in rows if row["label"] in labels]
+    write_table(path := Path(f"few-{classes}.tsv"), ("filename", "label"), kept)
+    return path
+
+
 def minutes(scale):
     return recordings("minutes", round(7200 * scale), each=12)
 
@@ -124,15 +134,57 @@ def varied(scale):
     return clips("varied", 4 * classes, seconds=1, classes=classes)
 
 
+def repeated(scale):
+    """As many clips as `many`, but only of the `train` part, so that the rest can test a model."""
+
+    def make(folder):
+        folder.mkdir()
+        known, rows = read_table(part(scale, "train")), []
+        for number in range(10 * count(scale)):
+            copy, at = divmod(number, len(known))
+            samples = clip(int(Path(known[at]["filename"]).stem) + copy * CLIPS)[0]
+            write_wav(folder / f"{number:06}.wav", [samples])
+            rows.append((f"{number:06}.wav", known[at]["label"], known[at]["group"]))
+        write_table(folder / "labels.tsv", ("filename", "label", "group"), rows)
+
+    return cached("repeated", make)
+
+
+def individuals(scale):
+    """Clips as classes of their own, each with its first four seconds as four examples.
+
+    `stream.wav` has the last second of every fifth, each after a second of faint noise.
+    """
+
+    def make(folder):
+        (folder / "clips").mkdir(parents=True)
+        seconds = (clip(index)[0].reshape(CLIP, RATE) for index in range(CLIPS))
+        # Those with the most sound in their quietest second.
+        ranked = sorted(seconds, key=lambda parts: -parts.std(axis=1).min())
+        kept = ranked[: max(20, round(500 * scale))]
+        rows = [(f"{n}-{at}.wav", f"sound{n}") for n in range(len(kept)) for at in range(4)]
+        for (name, _), samples in zip(rows, (p for parts in kept for p in parts[:4]), strict=True):
+            write_wav(folder / "clips" / name, [samples])
+        write_table(folder / "clips/labels.tsv", ("filename", "label"), rows)
+        pause = np.random.default_rng(0).integers(-30, 30, RATE, np.int16)
+        write_wav(folder / "stream.wav", (p for parts in kept[::5] for p in (pause, parts[4])))
+
+    return cached("individuals", make)
+
+
 def archive(source, features):
     return made(f"{source}-{features}.h5", f"kcat extract-feats {source} {{}} --type {features}")
 
 
-def mixture(scale, part, seconds):
-    """One simulated recording of events over noise, from the `train` or `test` clips."""
-    table = made("db", f"kcat make-db {kitchen(scale)} {{}}") / f"{part}.tsv"
+def part(scale, name):
+    """The table of Kitchen20's `train` or `test` clips."""
+    return made("db", f"kcat make-db {kitchen(scale)} {{}}") / f"{name}.tsv"
+
+
+def mixture(scale, name, seconds):
+    """One simulated recording of events over noise, from the clips of that part."""
     options = f"--count 1 --overlap 1 --seconds {seconds}"
-    return made(f"{part}-mix", f"kcat mix {table} {{}} {options}")
+    return made(f"{name}-mix", f"kcat mix {part(scale, name)} {{}} {options}")
 
 
 def hour(scale):

@@ -35,7 +35,14 @@ class Peer(NamedTuple):
 
 
 def mfcc(scale):
-    folder = inputs.minutes(scale)
+    return _mfccs(inputs.minutes(scale), f"{10 * scale:g} h of WAV")
+
+
+def mfcc_clips(scale):
+    return _mfccs(inputs.kitchen(scale), f"{inputs.count(scale)} WAV clips of 5 s")
+
+
+def _mfccs(folder, title):
     Path("wav.scp").write_text("".join(f"{p.stem} {p}\n" for p in sorted(folder.glob("*.wav"))))
     settings = (
         "--sample-frequency=44100 --frame-length=20 --window-type=hamming --num-mel-bins=20 "
@@ -50,7 +57,7 @@ def mfcc(scale):
         return least > 0.98, f"each coefficient correlates by {least:.3f} or more"
 
     return (
-        f"MFCCs from {10 * scale:g} h of WAV",
+        f"MFCCs from {title}",
         f"kcat extract-feats {folder} mfcc.h5 --type cepstra",
         Peer(
             "Kaldi",
@@ -311,6 +318,7 @@ def start_up(options):
 
 RACES = {
     "mfcc": mfcc,
+    "mfcc-clips": mfcc_clips,
     "ica": ica,
     "gmm": gmm,
     "hmm": hmm_training,

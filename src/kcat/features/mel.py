@@ -23,13 +23,12 @@ DECIBELS = 10 / math.log(10)
 
 def log_mel(frames: Frames) -> Floats:
     """The natural logarithm of the mean power in each band, shape (frames, bands)."""
-    return np.log(frames.power @ filterbank(frames.front_end) + np.float32(FLOOR))
+    return _log_bands(frames.power, _halves(frames.front_end), FLOOR)
 
 
 def texture(frames: Frames) -> Floats:
     """The same of each band's total power, above the rumble, with a floor that no gain reaches."""
-    weights = filterbank(frames.front_end, RUMBLE, summed=True)
-    return np.log(frames.power @ weights + np.float32(TINY))
+    return _log_bands(frames.power, _halves(frames.front_end, RUMBLE, summed=True), TINY)
 
 
 def shape(frames: Frames) -> Floats:
@@ -75,6 +74,24 @@ def filterbank(front_end: FrontEnd, lowest: float = 0.0, *, summed: bool = False
     if not summed:
         weights /= weights.sum(axis=0)
     return weights.astype(np.float32)
+
+
+@cache
+def _halves(
+    front_end: FrontEnd, lowest: float = 0.0, *, summed: bool = False
+) -> tuple[Floats, Floats]:
+    """The lower and the upper bands of `filterbank`, less the half of it that is all zeros."""
+    weights = filterbank(front_end, lowest, summed=summed)
+    low, high = np.hsplit(weights, [2 * front_end.bands // 3])
+    stop, start = len(low) - low.any(axis=1)[::-1].argmax(), high.any(axis=1).argmax()
+    return low[:stop].copy(), high[start:].copy()
+
+
+def _log_bands(power: Floats, halves: tuple[Floats, Floats], floor: float) -> Floats:
+    low, high = halves
+    bands = np.concatenate([power[:, : len(low)] @ low, power[:, -len(high) :] @ high], axis=1)
+    bands += floor
+    return np.asarray(np.log(bands, out=bands))
 
 
 def _cepstral_basis(bands: int) -> Floats:

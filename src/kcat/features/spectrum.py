@@ -43,9 +43,11 @@ class Frames:
         """Shape (frames, FFT size)."""
         length = self.front_end.length
         frames = np.empty((len(self._raw), fft_size(self.front_end)), np.float32)
-        np.subtract(self._raw, self._means, out=frames[:, :length])
         frames[:, length:] = 0
-        frames *= _window(self.front_end)
+        with np.errstate():  # which restores the size
+            np.setbufsize(256)  # or numpy would copy the rows into longer runs, at thrice the time
+            np.subtract(self._raw, self._means, out=frames[:, :length])
+            frames *= _window(self.front_end)
         return frames
 
     @cached_property
