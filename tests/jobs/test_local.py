@@ -122,3 +122,33 @@ def test_a_script_needs_no_guard(tmp_path):
         env = os.environ | {"KCAT_START_METHOD": method}
         done = subprocess.run([sys.executable, script], env=env, capture_output=True, text=True)
         assert (done.returncode, done.stdout, done.stderr) == (0, "once\n", "")
+
+
+def test_ahead_gives_all_items_in_order_from_another_process(parallel):
+    def produce():
+        for number in range(50):
+            yield number, os.getpid()
+
+    numbers, pids = zip(*jobs.ahead(produce), strict=True)
+    assert numbers == tuple(range(50)) and len(set(pids) - {os.getpid()}) == 1
+
+
+def test_ahead_passes_on_progress_messages_and_errors(parallel, caplog):
+    def produce():
+        jobs.advance(0.5)
+        logging.getLogger("kcat.audio").warning("it is cut off")
+        yield 1
+        raise KcatError("it is damaged")
+
+    shares = []
+    with jobs.reporting(shares.append), pytest.raises(KcatError, match="it is damaged"):
+        list(jobs.ahead(produce))
+    assert shares == [0.5] and caplog.messages == ["it is cut off"]
+
+
+def test_ahead_stops_its_process_when_the_items_are_no_longer_wanted(parallel):
+    items = jobs.ahead(lambda: iter(os.getpid, None))
+    pid = next(items)
+    items.close()
+    with pytest.raises(ProcessLookupError):
+        os.kill(pid, 0)

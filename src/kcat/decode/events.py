@@ -101,7 +101,7 @@ class Search:
         return [event for scores in self._scorer.push(frames) for event in self.advance(scores)]
 
     def push_all_ahead(self, read: Callable[[], Iterator[Floats]]) -> list[Event]:
-        """`push` of all that `read` gives. Another process reads and scores, and this one searches."""
+        """`push` of all that `read` gives. Another process scores it while this one searches."""
         histories, events = self._judge.histories if self._judge else (), []
 
         def score() -> Iterator[tuple[Floats, list[Floats]]]:

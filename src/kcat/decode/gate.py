@@ -14,8 +14,10 @@ from kcat.systems.base import Due
 
 _RISE = 2.0
 """A block is an onset if it has so many times the recent power."""
-_MEMORY, _ALERT = 0.3, 0.5
-"""Seconds in which a peak of that power fades by half, and for which an onset keeps the listener alert."""
+_MEMORY = 0.3
+"""Seconds in which a peak of that power fades by half."""
+_ALERT = 0.5
+"""Seconds for which an onset keeps the listener alert."""
 
 
 class Gate:

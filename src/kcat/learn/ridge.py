@@ -43,6 +43,8 @@ class Embedding:
 
         `families` holds the sizes of each one's blocks, and `shares` its part of a distance.
         """
+        from scipy.linalg import qr  # numpy's works in double precision
+
         blocks = np.split(rows.std(axis=0), np.cumsum(np.concatenate(families))[:-1])
         deviation = np.concatenate([block + 0.05 * block.mean() + 1e-4 for block in blocks])
         sizes = [sum(family) for family in families]
@@ -51,13 +53,13 @@ class Embedding:
         scaled = scaling.scale(rows)
         basis = scaled[rng.permutation(len(rows))[:rank]].T
         for _ in range(2):
-            basis = np.linalg.qr(scaled.T @ (scaled @ basis))[0]
+            basis = qr(scaled.T @ (scaled @ basis), mode="economic")[0]
         return replace(scaling, basis=basis.astype(np.float16))
 
     def scale(self, rows: Floats) -> Floats:
         scaled = rows - self.mean
         scaled /= self.deviation
-        np.clip(scaled, -_CLIP, _CLIP, out=scaled)
+        scaled.clip(-_CLIP, _CLIP, out=scaled)
         scaled *= self.weight
         return scaled
 
@@ -88,7 +90,7 @@ class Ridge:
 
     def kernel(self, rows: NDArray[Any]) -> Floats:
         """Shape (rows, centres)."""
-        # The squared norms join the product as two more columns, which saves passes over its result.
+        # The squared norms join the product as two more columns, which saves two passes.
         extended = np.ones((len(rows), rows.shape[1] + 2), np.float32)
         extended[:, :-2] = rows
         extended[:, -1] = np.vecdot(extended[:, :-2], extended[:, :-2])

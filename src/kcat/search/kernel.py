@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -43,7 +43,7 @@ def _advance(
     """Pass the tokens through `scores`, which start at `frame`. Returns the links now in use."""
     states, units = len(graph.column), len(graph.target)
     score, link, summed = tokens
-    old_score, old_link, old_summed = score.copy(), link.copy(), summed.copy()
+    old_score, old_link, old_summed = np.empty(states), np.empty(states, np.int64), np.empty(states)
     junction_score = np.empty(graph.junctions)
     junction_state = np.zeros(graph.junctions, np.int64)
     junction_link = np.zeros(graph.junctions, np.int64)
@@ -102,6 +102,16 @@ def _advance(
     return used
 
 
+def _interpreted(*arguments: Any) -> int:
+    """`_advance` on memory views, from which Python takes numbers far faster than from arrays."""
+
+    def viewed(value: Any) -> Any:
+        return value.data if isinstance(value, np.ndarray) else value
+
+    groups = (type(group)._make(map(viewed, group)) for group in arguments[:3])
+    return _advance(*groups, *map(viewed, arguments[3:]))
+
+
 _allowance = 40_000
 """States × frames that the interpreter does in less time than numba takes to load."""
 _SMALL = 64
@@ -120,7 +130,7 @@ def kernel_for(work: int) -> Callable[..., int]:
     """The loop, interpreted for as long as the process has had little to do."""
     global _allowance
     _allowance -= work if work > _SMALL else 0
-    return _advance if _allowance > 0 else compiled()
+    return _interpreted if _allowance > 0 else compiled()
 
 
 def always_compile() -> None:

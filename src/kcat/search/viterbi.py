@@ -10,6 +10,7 @@ from kcat.search.kernel import Links, Tokens, kernel_for
 
 _ROOM = 1 << 15
 """The most links that one call of the kernel may add."""
+_SPARE = 256
 
 
 Segment: TypeAlias = tuple[int, int, int, float]
@@ -27,7 +28,7 @@ class Viterbi:
         self._graph, self._beam, self._patience = graph, float(beam), patience
         states = len(graph.column)
         self._tokens = Tokens(np.full(states, -np.inf), np.zeros(states, int), np.zeros(states))
-        self._links = Links(np.zeros(1, int), np.zeros(1, int), np.zeros(1, int), np.zeros(1))
+        self._links = Links(*np.zeros((3, _SPARE), int), np.zeros(_SPARE))
         self._used = 1
         self._root = 0  # the last link that was given out
         self.frame = 0
@@ -70,13 +71,14 @@ class Viterbi:
 
         If the paths do not yet agree on the unit, it is None, and lasts no time.
         """
-        units, start, until = set(), int(self._links.stop[self._root]), self.frame
-        for state in np.flatnonzero(self._tokens.score > -np.inf):
-            unit, link = self._graph.unit[state], self._tokens.link[state]
+        links, units = self._links, set()
+        start, until = links.stop.item(self._root), self.frame
+        for state, link in self._living():
+            unit = self._graph.unit.item(state)
             while link != self._root:
-                until = min(until, int(self._links.stop[link]))
-                unit, link = self._links.unit[link], self._links.parent[link]
-            units.add(int(unit))
+                until = min(until, links.stop.item(link))
+                unit, link = links.unit.item(link), links.parent.item(link)
+            units.add(unit)
         return (units.pop(), start, until) if len(units) == 1 else (None, start, start)
 
     def support_so_far(self) -> float:
@@ -93,8 +95,8 @@ class Viterbi:
 
         Every future path then goes through it, so the search could start afresh from here.
         """
-        score = self._tokens.score
-        return bool(score[0] + self._graph.entry_weight.min() > score[1:].max())
+        first, *others = self._tokens.score.tolist()
+        return bool(first + min(self._graph.entry_weight.tolist()) > max(others))
 
     def _advance(self, scores: Floats, support: Floats) -> None:
         if self._used + (room := len(scores) * self._graph.junctions) > len(self._links.parent):
@@ -111,8 +113,13 @@ class Viterbi:
         totals = np.where(long_enough, self._tokens.score + self._graph.leave, -np.inf)
         return totals if totals.max() > -np.inf else self._tokens.score
 
+    def _living(self) -> list[tuple[int, int]]:
+        """The state and the last link of each path that is still followed."""
+        scores, links = self._tokens.score.tolist(), self._tokens.link.tolist()
+        return [(state, link) for state, link in enumerate(links) if scores[state] > -np.inf]
+
     def _living_links(self) -> set[int]:
-        return set(self._tokens.link[self._tokens.score > -np.inf].tolist()) or {self._root}
+        return {link for _, link in self._living()} or {self._root}
 
     def _common_link(self) -> int:
         """The newest link that every living path passes through."""
@@ -163,7 +170,7 @@ class Viterbi:
                 needed.add(link)
                 link = int(self._links.parent[link])
         kept = np.array(sorted(needed))
-        spare = 2 * room + len(kept) + 256
+        spare = 2 * room + len(kept) + _SPARE
         self._links = Links._make(
             np.append(column[kept], np.zeros(spare, column.dtype)) for column in self._links
         )

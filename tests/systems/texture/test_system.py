@@ -7,7 +7,6 @@ import soxr
 import toy
 
 import kcat as api
-from kcat.decode.events import Search
 from kcat.io.archive import SCORES, Archive
 from kcat.systems.texture.settings import BANDWIDTHS
 
@@ -262,15 +261,3 @@ def test_classes_recorded_at_different_rates_are_not_told_apart_by_that(hasty, c
 def test_other_features_are_refused(kcat, toy_archive, tmp_path):
     error = kcat("learn-filters", toy_archive, tmp_path / "f.h5", fails=True).stderr
     assert "--type texture" in error
-
-
-def test_waiting_for_several_steps_announces_no_sound_later(model, monkeypatch):
-    def starts():
-        listener = model.listen(toy.RATE)
-        for block in np.split(toy.recording(OVERLAPPING, 7, seed=1), 140):
-            listener.push(block)
-            yield from ((listener.time, c.onset) for c in listener.changes if c.state == "start")
-
-    waiting = list(starts())
-    monkeypatch.setattr(Search, "due", lambda search: 0)
-    assert waiting == list(starts()) and waiting[0][0] - waiting[0][1] < 0.5

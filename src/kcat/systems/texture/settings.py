@@ -113,10 +113,10 @@ class DetectorSettings:
     """A class whose median event is shorter than this gets finer steps than `STEP`."""
     filter_mixtures: int = 60
     """Mixtures that the filters for those finer steps are learned from."""
-    thresholds: tuple[float, float] = -1.0, -3.0
-    """The log-odds above which a step speaks for an event, with one class and with `many`. They are
-    low, as a verifier follows, and lower where each class is rarer in the mixtures."""
-    many: int = 20
+    thresholds: tuple[float, ...] = -1.0, -3.0, -4.0
+    classes: tuple[int, ...] = 1, 20, 500
+    """The log-odds above which a step speaks for an event, with so many classes. They are low, as a
+    verifier follows, and lower where each class is rarer in the mixtures."""
     short_threshold: float = -0.5
     """For short sounds, whose repeats would else run together."""
     penalty: float = 3.0

@@ -43,12 +43,13 @@ def bandwidth_of(log_mel: Floats, front_end: FrontEnd) -> float:
     power = np.exp(log_mel - log_mel.max()).mean(axis=0) / _widths(front_end)
     decibels = 10 * np.log10(power + mel.TINY)
     below = np.median(sliding_window_view(decibels, _BELOW), axis=1)[: -_SLOPE - 1]
-    # A lone tone also stands above all that follows, but most bands below it do not.
-    below = np.minimum(below, [np.median(decibels[: at + _BELOW]) for at in range(len(below))])
     above = np.maximum.accumulate(decibels[::-1])[::-1][_BELOW + _SLOPE :]
     hertz = mel.band_edges(front_end, mel.RUMBLE)[_BELOW + 1 :][: len(above)]
-    cliffs = hertz[(below - above > _CLIFF) & (hertz > 0.9 * BANDWIDTHS[-1])]
-    return min(h for h in BANDWIDTHS if cliffs[0] < 1.8 * h) if len(cliffs) else BANDWIDTHS[0]
+    for at in np.flatnonzero((below - above > _CLIFF) & (hertz > 0.9 * BANDWIDTHS[-1])):
+        # A lone tone also stands above all that follows, but most bands below it do not.
+        if np.median(decibels[: at + _BELOW]) - above[at] > _CLIFF:
+            return min(h for h in BANDWIDTHS if hertz[at] < 1.8 * h)
+    return BANDWIDTHS[0]
 
 
 def limited(log_mel: Floats, front_end: FrontEnd, bandwidth: float) -> Floats:

@@ -82,12 +82,9 @@ def _responses(view: Floats, bank: Bank) -> Iterator[Floats]:
     np.abs(responses, out=responses)
     responses -= 0.5 * responses.max(axis=0)  # filters compete: only those near the best answer
     filters, places, times = responses.shape
-    zones, courses = (
-        averager(places, _ZONES),
-        rectified(responses.reshape(filters, -1)).reshape(-1, times),
-    )
+    courses = rectified(responses.reshape(filters, -1)).reshape(-1, times)
     for pooled in courses @ mean_weights(times), courses.max(axis=1):
-        yield np.sqrt(pooled.reshape(filters, places) @ zones)
+        yield np.sqrt(pooled.reshape(filters, places) @ averager(places, _ZONES))
 
 
 def _at_least(rows: Floats, count: int) -> Floats:

@@ -50,7 +50,7 @@ def train_detectors(examples: Examples, filters: Filters, seed: int) -> tuple[De
     def train(job: tuple[int, int]) -> Network:
         return _network(examples, filters, *plans[job[0]], seeded(seed, f"network {job}"))
 
-    threshold = np.interp(np.log(len(steps)), [0, np.log(DETECTOR.many)], DETECTOR.thresholds)
+    threshold = np.interp(np.log(len(steps)), np.log(DETECTOR.classes), DETECTOR.thresholds)
     work = list(product(range(len(plans)), range(DETECTOR.networks)))
     networks = iter(jobs.run(train, work, "Training the event networks"))
     return tuple(

@@ -81,6 +81,8 @@ def train_texture(
     false_alarms: float = VERIFIER.false_alarms,
 ) -> Trained:
     """Filters that were learned for scenes, or for clips alone, give a model with no detector."""
+    import scipy.linalg  # noqa: F401 (once, and not again in each job)
+
     examples, front_end = _by_class(examples), examples.archive.front_end
     require_sound(examples)
     filters.front_end.require(front_end, str(examples.archive.path))
