@@ -102,10 +102,10 @@ class Search:
 
     def push_all_ahead(self, read: Callable[[], Iterator[Floats]]) -> list[Event]:
         """`push` of all that `read` gives. Another process scores it while this one searches."""
-        histories, events = self._judge.histories if self._judge else (), []
+        scorer, histories, events = self._scorer, self._judge.histories if self._judge else (), []
 
         def score() -> Iterator[tuple[Floats, list[Floats]]]:
-            for scores in through(self._scorer, read()):
+            for scores in through(scorer, read()):
                 yield scores, [history.taken() for history in histories]
 
         for scores, heard in jobs.ahead(score):

@@ -83,8 +83,7 @@ def _halves(
     """The lower and the upper bands of `filterbank`, less the half of it that is all zeros."""
     weights = filterbank(front_end, lowest, summed=summed)
     low, high = np.hsplit(weights, [2 * front_end.bands // 3])
-    stop, start = len(low) - low.any(axis=1)[::-1].argmax(), high.any(axis=1).argmax()
-    return low[:stop].copy(), high[start:].copy()
+    return low[: low.nonzero()[0].max(initial=0) + 1].copy(), high[high.nonzero()[0].min() :].copy()
 
 
 def _log_bands(power: Floats, halves: tuple[Floats, Floats], floor: float) -> Floats:

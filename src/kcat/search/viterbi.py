@@ -28,7 +28,7 @@ class Viterbi:
         self._graph, self._beam, self._patience = graph, float(beam), patience
         states = len(graph.column)
         self._tokens = Tokens(np.full(states, -np.inf), np.zeros(states, int), np.zeros(states))
-        self._links = Links(*np.zeros((3, _SPARE), int), np.zeros(_SPARE))
+        self._links = Links._make([*np.zeros((3, _SPARE), int), np.zeros(_SPARE)])
         self._used = 1
         self._root = 0  # the last link that was given out
         self.frame = 0
