@@ -166,12 +166,3 @@ def test_blocks_of_any_size_give_the_same_frames(name, seed, noise):
 def test_impossible_front_ends_are_refused(name, options, cause):
     with pytest.raises(KcatError, match=cause):
         catalogue.front_end(name, **options)
-
-
-def test_threads_give_the_very_same_blocks():
-    front_end, rng = catalogue.front_end("base+flux", rate=8000), np.random.default_rng(0)
-    blocks = toy.cut(rng.standard_normal(900_000, np.float32), rng, 12)
-    alone, threaded = (
-        list(through(catalogue.stream(front_end, threads=n), blocks)) for n in (1, 3)
-    )
-    assert len(alone) > 8 and [b.tobytes() for b in alone] == [b.tobytes() for b in threaded]

@@ -1,8 +1,6 @@
 """Streams: batch and live processing are the same code, fed blocks of different sizes."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Protocol
 
 import numpy as np
@@ -53,10 +51,10 @@ class Sliding:
         for arguments in self._parts(-(-len(self._rows) // self._step) - self._done):
             yield self._function(*arguments)
 
-    def deferred(self, rows: Floats) -> Callable[[], list[Floats]]:
-        """What `push` yields, as work that any thread may do. Leave `rows` alone until it has."""
-        parts = list(self._ready(rows))
-        return lambda: [self._function(*arguments) for arguments in parts]
+    def skip(self, rows: Floats) -> None:
+        """Take more input, but leave out the output that it completes."""
+        for _ in self._ready(rows):
+            pass
 
     def _ready(self, rows: Floats) -> Iterator[tuple[Floats, range]]:
         self._rows = np.concatenate([self._rows, rows]) if len(self._rows) else rows
@@ -79,6 +77,14 @@ class Windowed(Sliding):
 
     def __init__(self, function: Callable[[Floats], Floats], **sizes: int) -> None:
         super().__init__(lambda rows, wanted: function(rows)[wanted.start : wanted.stop], **sizes)
+
+
+class Joined(Sliding):
+    """Works in small blocks, for the cache's sake, but yields one for each push."""
+
+    def push(self, rows: Floats) -> Iterator[Floats]:
+        blocks = list(super().push(rows))
+        return iter([np.concatenate(blocks)] if len(blocks) > 1 else blocks)
 
 
 class Mapped:
@@ -262,36 +268,6 @@ class History:
     def forget(self, before: float) -> None:
         if (surplus := before - (self.stop - len(self._rows))) >= 1:
             self._rows = self._rows[int(min(surplus, len(self._rows))) :]
-
-
-class Joined:
-    """A stream that works in small blocks, for the cache's sake, but yields one for each push.
-
-    With several `threads`, they work ahead, and the same blocks come some pushes later.
-    """
-
-    def __init__(self, stream: Sliding, threads: int = 1) -> None:
-        self._stream, self._ahead = stream, 2 * threads
-        self._pool = ThreadPoolExecutor(threads) if threads > 1 else None
-        self._pending = deque[Future[list[Floats]]]()
-
-    def push(self, rows: Floats) -> Iterator[Floats]:
-        if self._pool is None:
-            return _as_one(list(self._stream.push(rows)))
-        self._pending.append(self._pool.submit(self._stream.deferred(rows)))
-        is_full = len(self._pending) > self._ahead
-        return _as_one(self._pending.popleft().result() if is_full else [])
-
-    def flush(self) -> Iterator[Floats]:
-        while self._pending:
-            yield from _as_one(self._pending.popleft().result())
-        if self._pool:
-            self._pool.shutdown()
-        yield from self._stream.flush()
-
-
-def _as_one(blocks: list[Floats]) -> Iterator[Floats]:
-    return iter([np.concatenate(blocks)] if len(blocks) > 1 else blocks)
 
 
 def through(stream: Stream, blocks: Iterable[Floats]) -> Iterator[Floats]:

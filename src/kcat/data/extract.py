@@ -27,7 +27,7 @@ def extract(source: FeatureSource, path: Path) -> None:
     """Save the frames of every recording."""
 
     def copy(recording: RecordingFrames, store: Store) -> None:
-        for block in recording.read():
+        for block in recording.read(lanes=jobs.count()):
             store(block)
 
     map_to_archive(source, copy, "Extracting features", path)

@@ -16,6 +16,7 @@ from kcat.core.errors import BadAudio, KcatError
 from kcat.core.frontend import FrontEnd
 from kcat.core.options import option
 from kcat.core.stream import through
+from kcat.data.lanes import frames_in_lanes
 from kcat.features import catalogue
 from kcat.io import hdf5
 from kcat.io.archive import Archive
@@ -29,10 +30,8 @@ log = logging.getLogger(__name__)
 
 R = TypeVar("R")
 
-_THREADS = 4
-"""More would only wait for the one that reads the file."""
-_LONG = 60
-"""Seconds. Less audio than this is not worth sharing out."""
+_SHORT, _LONG = 60, 300
+"""Seconds of audio that are worth sharing out: of several recordings, and of a single one."""
 
 
 class RecordingFrames(NamedTuple):
@@ -40,8 +39,8 @@ class RecordingFrames(NamedTuple):
 
     recording: Recording
     duration: float
-    read: Callable[[], Iterator[Floats]]
-    """Gives its frames. It may be called in another process."""
+    read: Callable[..., Iterator[Floats]]
+    """Gives its frames, also in another process. With spare cores, it takes a number of `lanes`."""
     batch: int
     """Recordings of one batch are handled one after another, by the same process."""
     spare_cores: bool
@@ -146,30 +145,22 @@ class FeatureSource:
         """`function` of each recording. Files that turn out damaged are all named at the end."""
         recordings, seconds = self.corpus.recordings, sum(self.durations.values())
         spare_cores = len(recordings) == 1 and seconds >= _LONG and jobs.count() > 1
-        threads = min(jobs.count(), _THREADS) if spare_cores else 1
 
         def job(batch: tuple[int, Sequence[Recording]]) -> list[tuple[R | None, str]]:
             total = sum(self.durations[recording.name] for recording in batch[1]) or 1
             outcomes: list[tuple[R | None, str]] = []
             for recording in batch[1]:
-                read, duration = (
-                    partial(self._frames, recording, total, threads),
-                    self.durations[recording.name],
+                read = partial(self._frames, recording, total, spare_cores)
+                given = RecordingFrames(
+                    recording, self.durations[recording.name], read, batch[0], spare_cores
                 )
                 try:
-                    outcomes.append(
-                        (
-                            function(
-                                RecordingFrames(recording, duration, read, batch[0], spare_cores)
-                            ),
-                            "",
-                        )
-                    )
+                    outcomes.append((function(given), ""))
                 except BadAudio as error:
                     outcomes.append((None, str(error)))
             return outcomes
 
-        if len(recordings) == 1 or seconds < _LONG:
+        if len(recordings) == 1 or seconds < _SHORT:
             with progress.task(what, 1) as advance, jobs.reporting(advance):
                 outcomes = job((0, recordings))
         else:
@@ -205,16 +196,19 @@ class FeatureSource:
         assert self.archive
         return replace(self, corpus=group_copied_frames(self.corpus, self.archive))
 
-    def _frames(self, recording: Recording, total: float, threads: int) -> Iterator[Floats]:
+    def _frames(
+        self, recording: Recording, total: float, spare_cores: bool, lanes: int = 1
+    ) -> Iterator[Floats]:
         """Each block advances the job, which has a `total` of seconds to read."""
         front_end = self.front_end
         if self.archive:
             blocks = self.archive.blocks(self.archive.find(recording))
             if front_end != self.archive.front_end:
                 blocks = through(catalogue.derived(self.archive.front_end, front_end), blocks)
+        elif spare_cores:
+            blocks = frames_in_lanes(partial(self.audio, recording, front_end), front_end, lanes)
         else:
-            framer = catalogue.stream(front_end, threads=threads)
-            blocks = through(framer, self.audio(recording, front_end))
+            blocks = through(catalogue.stream(front_end), self.audio(recording, front_end))
         for block in blocks:
             yield block
             jobs.advance(len(block) * front_end.period / total)

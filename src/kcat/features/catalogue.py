@@ -80,10 +80,14 @@ def front_end(features: str, **options: Any) -> FrontEnd:
     return result
 
 
-def stream(front_end: FrontEnd, *, batch: int = 1, threads: int = 1) -> Stream:
+def stream(front_end: FrontEnd, *, batch: int = 1) -> Stream:
     """From mono samples at the front end's rate to frames, which wait until a `batch` is there."""
-    terms, names = _terms(front_end.features), _names(front_end)
-    margin = overhang(front_end)
+    return Chain(static_stream(front_end, batch), dynamic_stream(front_end))
+
+
+def static_stream(front_end: FrontEnd, batch: int = 1) -> Sliding:
+    """Its first part: from samples to each of the features that the combination names."""
+    names, margin = _names(front_end), overhang(front_end)
     looks_back = int("flux" in names)
 
     def compute(audio: Floats, wanted: range) -> Floats:
@@ -91,7 +95,7 @@ def stream(front_end: FrontEnd, *, batch: int = 1, threads: int = 1) -> Stream:
         frames = Frames(audio, front_end, range(wanted.start - surplus, wanted.stop))
         return np.concatenate([_FEATURES[name].compute(frames) for name in names], axis=1)[surplus:]
 
-    static = Sliding(
+    return Joined(
         compute,
         before=margin + 2,
         after=margin,
@@ -99,9 +103,15 @@ def stream(front_end: FrontEnd, *, batch: int = 1, threads: int = 1) -> Stream:
         block=max(8 * margin, 200_000 // front_end.length, 1),
         batch=batch,
     )
-    if terms == tuple((name,) for name in names):
-        return Joined(static, threads)
-    return Chain(Joined(static, threads), _from_static(front_end))
+
+
+def dynamic_stream(front_end: FrontEnd) -> Stream:
+    """Its second part, which applies the prefixes."""
+    terms = _terms(front_end.features)
+    if terms == tuple((name,) for name in _names(front_end)):
+        return Chain()
+    reach = max(sum(_PREFIXES[prefix][1] for prefix in term[:-1]) for term in terms)
+    return Windowed(partial(_moving, front_end=front_end), before=reach, after=reach)
 
 
 def overhang(front_end: FrontEnd) -> int:
@@ -120,7 +130,7 @@ def derived(held: FrontEnd, wanted: FrontEnd) -> Stream:
     columns = [
         owners.index((name,)) + at for name, width in _widths(wanted).items() for at in range(width)
     ]
-    return Chain(Windowed(lambda frames: frames[:, columns]), _from_static(wanted))
+    return Chain(Windowed(lambda frames: frames[:, columns]), dynamic_stream(wanted))
 
 
 def dimension(front_end: FrontEnd) -> int:
@@ -174,12 +184,6 @@ def _names(front_end: FrontEnd) -> list[str]:
 def _widths(front_end: FrontEnd) -> dict[str, int]:
     frames = Frames(np.zeros(1, np.float32), front_end)
     return {name: _FEATURES[name].compute(frames).shape[1] for name in _names(front_end)}
-
-
-def _from_static(front_end: FrontEnd) -> Stream:
-    terms = _terms(front_end.features)
-    reach = max(sum(_PREFIXES[prefix][1] for prefix in term[:-1]) for term in terms)
-    return Windowed(partial(_moving, front_end=front_end), before=reach, after=reach)
 
 
 def _moving(static: Floats, front_end: FrontEnd) -> Floats:

@@ -43,6 +43,7 @@ def serve(parent: Connection, inherited: Work | None) -> None:
         process.tune()
         from cloudpickle import dumps  # type: ignore[no-redef]
     jobs.use(1)
+    multiprocessing.current_process().daemon = False  # or it could not use `jobs.ahead`
     progress.show_with(progress.silent)
 
     def report(message: Report) -> None:

@@ -38,6 +38,7 @@ from kcat.systems.texture.settings import (
     VERIFIER,
 )
 from kcat.systems.texture.training import clips, weak
+from kcat.systems.texture.training.augmentation import Augmenter
 from kcat.systems.texture.training.detector import steps_of, train_detectors
 from kcat.systems.texture.training.lookalikes import without_lookalikes
 from kcat.systems.texture.training.mixtures import Mixer
@@ -81,11 +82,10 @@ def train_texture(
     false_alarms: float = VERIFIER.false_alarms,
 ) -> Trained:
     """Filters that were learned for scenes, or for clips alone, give a model with no detector."""
-    import scipy.linalg  # noqa: F401 (once, and not again in each job)
-
     examples, front_end = _by_class(examples), examples.archive.front_end
     require_sound(examples)
     filters.front_end.require(front_end, str(examples.archive.path))
+    _load_for_jobs(front_end)
     examples = without_lookalikes(examples, filters.bandwidth)
     detectors, verifier, narrow, streams = tuple[Detector, ...](), None, None, None
     if filters.for_events:
@@ -149,6 +149,14 @@ def require_texture(front_end: FrontEnd) -> None:
     for name, needed in ("bands", BANDS), ("shift", SHIFT):
         if (given := getattr(front_end, name)) != needed:
             raise KcatError(f"the texture system needs {option(name, needed)}, not {given}")
+
+
+def _load_for_jobs(front_end: FrontEnd) -> None:
+    """What each step's forked jobs would else load, and compute, all over again."""
+    import scipy.linalg  # noqa: F401
+
+    for heard, count in (front_end, BANDS), (bands.usual_front_end(), bands.EVENT_BANDS):
+        Augmenter(heard, count, np.random.default_rng(0))
 
 
 def _report_samples(examples: Examples) -> None:
