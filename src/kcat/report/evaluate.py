@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from kcat.core import progress
 from kcat.core.corpus import Corpus, Recording
@@ -28,6 +29,20 @@ def evaluate(
     *,
     dictionary: Path | None = None,
     mode: str | None = None,
+    **scoring: Any,
+) -> list[Result]:
+    """Read the files, and give the `results_of` them."""
+    truth, read = read_alike(reference, hypotheses, dictionary, events=mode == "events")
+    return results_of(truth, read, hypotheses, dictionary=dictionary, mode=mode, **scoring)
+
+
+def results_of(
+    truth: Corpus,
+    read: Sequence[Corpus],
+    hypotheses: Sequence[Path],
+    *,
+    dictionary: Path | None = None,
+    mode: str | None = None,
     collar: float = COLLAR,
     onset_only: bool = False,
     seed: int = 0,
@@ -39,7 +54,6 @@ def evaluate(
     """
     if not 0 <= collar < math.inf:
         raise KcatError(f"the collar is {collar}; it must be a number of seconds, from 0")
-    truth, read = read_alike(reference, hypotheses, dictionary, events=mode == "events")
     if mode != "events" and truth.events and not any(found.timed for found in read):
         log.info("%s has times, so each recording's classes are its tags", truth.origin)
         truth, mode = as_tags(truth), "tags"

@@ -8,7 +8,7 @@ from typing import Any
 from kcat.core.corpus import Recording
 from kcat.core.errors import KcatError
 from kcat.metrics.pairing import has_tags, pair_recordings
-from kcat.report.evaluate import evaluate
+from kcat.report.evaluate import results_of
 from kcat.report.pairwise import PairwiseTest, pairwise_tests
 from kcat.report.reading import read_alike
 from kcat.report.results import ClipResult, EventResult, TagResult, headline
@@ -32,10 +32,10 @@ class Experiment:
         seed: int = 0,
         **scoring: Any,
     ) -> "Experiment":
-        """`scoring` holds the other options of `evaluate`."""
-        scored = evaluate(reference, hypotheses, dictionary=dictionary, seed=seed, **scoring)
+        """`scoring` holds the other options of `results_of`."""
         events = scoring.get("mode") == "events"
         truth, found = read_alike(reference, hypotheses, dictionary, events=events)
+        scored = results_of(truth, found, hypotheses, dictionary=dictionary, seed=seed, **scoring)
         if not (results := [result for result in scored if not isinstance(result, TagResult)]):
             tagged = next(filter(has_tags, (truth, *found)), truth)
             raise KcatError(
