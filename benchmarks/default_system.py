@@ -107,8 +107,13 @@ def tenfold(options):
         for reference, flags in (clips, ""), (stream, "--continuous"):
             harness.run(f"kcat decode many.h5 {reference} {flags} -o many.tsv -j 2")
             scores.append(json.loads(harness.run(f"kcat score {reference} many.tsv --json")))
-        print(scores)
-        harness.row(f"`train`, {len(read_source(source).spans):,} clips", cost, "–", "–")
+        alone, events = scores
+        quality = (
+            f"accuracy {100 * alone['ACC']:.1f}, FOVERLAP {100 * events['FOVERLAP']:.1f}, event F1 "
+            f"{100 * events['EVENT_F1']:.1f}, {events['false_alarms']} false alarms"
+        )
+        count = len(read_source(source).spans)
+        harness.row(f"`train`, {count:,} clips", f"{cost}; {quality}", "–", "–")
 
 
 def tagged(options):

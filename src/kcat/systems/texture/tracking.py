@@ -25,7 +25,7 @@ it. The verifier is the better judge of unknown sounds, but the detector of whic
 _PATIENCE = 48
 """Steps for which an event outlasts its last good window, or reaches back from its first."""
 _SOON, _CALM = 2, 8
-"""Steps that may be heard together while a candidate could begin at any moment, and at most."""
+"""Steps that may be heard together: where there could be news at any moment, and at the most."""
 
 
 @dataclass
