@@ -7,7 +7,7 @@ audio, and the lanes take turns at the spectra, which are most of the work.
 import logging
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import cycle, zip_longest
+from itertools import chain, cycle, zip_longest
 
 from kcat import jobs
 from kcat.core.arrays import Floats
@@ -28,10 +28,8 @@ def frames_in_lanes(
     def lane(number: int) -> Iterator[list[Floats]]:
         if number:
             logging.disable()  # the first lane tells of the audio's faults
-        stream, is_mine = (
-            catalogue.static_stream(front_end),
-            cycle(n == number for n in range(count)),
-        )
+        stream = catalogue.static_stream(front_end)
+        is_mine = cycle(turn == number for turn in range(count))
         for samples in read():
             if next(is_mine):
                 yield list(stream.push(samples))
@@ -41,7 +39,5 @@ def frames_in_lanes(
             yield list(stream.flush())
 
     lanes = [jobs.ahead(partial(lane, number)) for number in range(count)]
-    blocks = (
-        block for turns in zip_longest(*lanes, fillvalue=[]) for turn in turns for block in turn
-    )
-    return through(catalogue.dynamic_stream(front_end), blocks)
+    turns = chain.from_iterable(zip_longest(*lanes, fillvalue=[]))
+    return through(catalogue.dynamic_stream(front_end), chain.from_iterable(turns))

@@ -102,7 +102,8 @@ class Search:
 
     def push_all_ahead(self, read: Callable[[], Iterator[Floats]]) -> list[Event]:
         """`push` of all that `read` gives. Another process scores it while this one searches."""
-        scorer, histories, events = self._scorer, self._judge.histories if self._judge else (), []
+        scorer, events = self._scorer, []
+        histories = self._judge.histories if self._judge else ()
 
         def score() -> Iterator[tuple[Floats, list[Floats]]]:
             for scores in through(scorer, read()):

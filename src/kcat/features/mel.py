@@ -80,10 +80,14 @@ def filterbank(front_end: FrontEnd, lowest: float = 0.0, *, summed: bool = False
 def _halves(
     front_end: FrontEnd, lowest: float = 0.0, *, summed: bool = False
 ) -> tuple[Floats, Floats]:
-    """The lower and the upper bands of `filterbank`, less the half of it that is all zeros."""
+    """The lower and the upper bands of `filterbank`, each with just the bins that it weighs.
+
+    That halves the work of the product.
+    """
     weights = filterbank(front_end, lowest, summed=summed)
     low, high = np.hsplit(weights, [2 * front_end.bands // 3])
-    return low[: low.nonzero()[0].max(initial=0) + 1].copy(), high[high.nonzero()[0].min() :].copy()
+    last_low, first_high = low.nonzero()[0].max(initial=0), high.nonzero()[0].min()
+    return low[: last_low + 1].copy(), high[first_high:].copy()
 
 
 def _log_bands(power: Floats, halves: tuple[Floats, Floats], floor: float) -> Floats:

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from time import monotonic
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from kcat.core import progress
@@ -18,8 +19,9 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 R = TypeVar("R")
 
-_BUNDLE = 16
-"""Items that `ahead` passes at once, so that a slow one seldom makes the other process wait."""
+_BUNDLE, _BUNDLE_SECONDS = 16, 0.2
+"""`ahead` passes so many items at once, so that a slow one seldom makes the other process wait; but
+no more than this much work, which bounds their memory."""
 
 _count = 1
 _cluster: Steps | None = None
@@ -116,7 +118,12 @@ def ahead(produce: Callable[[], Iterator[T]]) -> Iterator[T]:
     def bundle() -> list[T]:
         if not started:
             started.append(produce())
-        return list(islice(started[0], _BUNDLE))
+        items, deadline = [], monotonic() + _BUNDLE_SECONDS
+        for item in islice(started[0], _BUNDLE):
+            items.append(item)
+            if monotonic() > deadline:
+                break
+        return items
 
     with closing(calls_ahead(bundle, advance)) as bundles:
         while items := next(bundles):

@@ -44,10 +44,8 @@ class Worker:
         with _alive():
             pickled = self.pipe.recv_bytes()
         kind, value = report = cast(Report, loads(pickled))
-        if kind == "message" and (logger := logging.getLogger(value.name)).isEnabledFor(
-            value.levelno
-        ):
-            logger.handle(value)
+        if kind == "message" and logging.getLogger(value.name).isEnabledFor(value.levelno):
+            logging.getLogger(value.name).handle(value)
         return report
 
     def stop(self) -> None:

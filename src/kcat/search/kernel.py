@@ -114,8 +114,9 @@ def _interpreted(*arguments: Any) -> int:
 
 _allowance = 40_000
 """States × frames that the interpreter does in less time than numba takes to load."""
-_SMALL = 64
-"""States × frames in a call that is too small to be worth loading numba for, however often."""
+_SMALL = 144
+"""States × frames in a call that is too small to be worth loading numba for, however often. It
+covers a track of two states in the longest block that a listener waits for."""
 
 
 @cache

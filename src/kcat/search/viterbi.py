@@ -11,6 +11,7 @@ from kcat.search.kernel import Links, Tokens, kernel_for
 _ROOM = 1 << 15
 """The most links that one call of the kernel may add."""
 _SPARE = 256
+"""Links that there is room for beyond the need, so that small blocks seldom have to make more."""
 
 
 Segment: TypeAlias = tuple[int, int, int, float]

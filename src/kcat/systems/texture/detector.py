@@ -33,7 +33,7 @@ class Detector:
         windows = self.networks[0].windows
         before, after = -int(windows.min()), int(windows.max())
         return Chain(
-            Mapped(self._encode), Sliding(self._decide, before=before, after=after, block=64)
+            Mapped(self._encode), Sliding(self._decide, before=before, after=after, block=128)
         )
 
     def probabilities(self, odds: Floats) -> Floats:
