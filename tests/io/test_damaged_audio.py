@@ -226,6 +226,14 @@ def test_audio_that_changes_while_it_is_read_is_an_error(tmp_path):
         list(blocks)
 
 
+def test_audio_that_is_deleted_while_it_is_read_is_said_to_be_gone(tmp_path):
+    blocks = read_blocks(path := write(tmp_path / "a.wav", np.tile(SOUND, 4)), rate=RATE)
+    next(blocks)
+    path.unlink()
+    with pytest.raises(KcatError, match="it is gone"):
+        list(blocks)
+
+
 @pytest.mark.parametrize("content", [SOUND[:RATE], SOUND * np.nan])
 def test_audio_that_is_replaced_after_its_check_is_not_skipped(tmp_path, content):
     paths = [write(tmp_path / name) for name in ("a.wav", "b.wav")]

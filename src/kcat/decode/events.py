@@ -146,11 +146,9 @@ class Search:
         return {detection.label: detection.start * period for detection in self._judge.sounding()}
 
     def due(self, sounding: Iterable[Event]) -> Due:
-        """How long frames may wait. With a limit on the latency, it is always alert."""
-        if not self._judge:
-            return Due(0, 0)
-        due = self._judge.due(self._tracks.undecided, {event.label for event in sounding})
-        return due if self._decoder.patience is None else Due(due.alert, due.alert)
+        """How long frames may wait, given what `sounding` has just returned."""
+        sure = {event.label for event in sounding}
+        return self._judge.due(self._tracks.undecided, sure) if self._judge else Due(0, 0)
 
     @property
     def posteriors(self) -> Floats | None:

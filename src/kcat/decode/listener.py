@@ -47,9 +47,13 @@ class Listener:
                 events = (events or []) + search.push(frames)
         if events is None:
             return []
-        self._gate.due = search.due(sounding := search.sounding())
+        sounding = search.sounding()
         doubtful = {label: self._start + onset for label, onset in search.doubtful().items()}
-        return self._announce(events, sounding, self.time, doubtful)
+        events = self._announce(events, sounding, self.time, doubtful)
+        due = search.due(sounding)
+        may_rest = self._decoder.patience is None and not self._announcer.is_timing
+        self._gate.due = due if may_rest else due._replace(calm=due.alert)
+        return events
 
     def interrupt(self) -> list[Event]:
         """Audio was lost here, so end and return the open events. The stream can go on."""

@@ -133,6 +133,11 @@ class Announcer:
         """The events whose start was announced, and whose end was not."""
         return [held.event for held in self._open.values() if held.announced]
 
+    @property
+    def is_timing(self) -> bool:
+        """Whether a rule holds back some start or end, which time alone will release."""
+        return any(held.paused or not held.announced for held in self._open.values())
+
     def _extend(self, event: Event, paused: bool) -> Iterable[Change]:
         label, rule = event.label, self._rules[event.label]
         held = self._open.get(label)

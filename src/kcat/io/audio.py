@@ -82,8 +82,9 @@ def read_blocks(
     version = version or version_of(path)
 
     def require_unchanged() -> None:
-        if version_of(path) != version:  # no `BadAudio`, which a run may be told to skip
-            raise KcatError(f"{path}: it changed during the run; run again once it is complete")
+        if (now := version_of(path)) != version:  # no `BadAudio`, which a run may be told to skip
+            advice = "run again once it is complete" if now else "it is gone"
+            raise KcatError(f"{path}: it changed during the run; {advice}")
 
     try:
         for block in _mono_blocks(path, rate, channel):

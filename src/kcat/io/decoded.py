@@ -53,7 +53,7 @@ def naming(source: object) -> Iterator[None]:
 def finite(samples: Floats) -> Floats:
     """`samples` as float32, unless they would turn a power spectrum into NaN or infinity."""
     if not float(np.abs(samples).max(initial=0)) <= LARGEST:
-        raise KcatError("it has samples that are NaN, infinite or far beyond full scale")
+        raise KcatError("some samples are NaN, infinite or far beyond full scale")
     return samples.astype(np.float32, copy=False)
 
 

@@ -47,6 +47,14 @@ def test_a_sound_that_raises_no_alert_is_late_by_a_bounded_time(model, monkeypat
     assert max(delays(model, toy.recording(EVENTS, 8, seed=1), monkeypatch, **options)) < most
 
 
+@pytest.mark.parametrize("rule", [{"min_duration": 2.2}, {"max_pause": 0.7}])
+def test_a_listener_does_not_rest_while_a_rule_holds_something_back(model, monkeypatch, rule):
+    events = [
+        (1 + 9.1 * at + later, 4 + 9.1 * at + later, "hum") for at in range(3) for later in (0, 4.5)
+    ]
+    assert max(delays(model, toy.recording(events, 32, seed=1), monkeypatch, **rule)) < 0.26
+
+
 def test_a_quiet_room_is_heard_in_few_blocks(model, monkeypatch):
     blocks, push = [], Search.push
     monkeypatch.setattr(Search, "push", lambda search, rows: blocks.append(0) or push(search, rows))
