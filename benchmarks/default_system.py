@@ -79,12 +79,17 @@ def classes(options):
 
 
 def hour(options):
-    """One long file, on one core and on two."""
+    """One file of an hour, on one core and on two."""
     [audio] = inputs.hour(options.scale).glob("*.wav")
     example = inputs.clips("hundred", 100) / "000000.wav"
     harness.run(f"kcat train {inputs.few(5)} five.h5 --jobs 2")
     for title, command, output in [
         ("extract-feats", f"extract-feats {audio} hour.h5 --type texture", "hour.h5"),
+        (
+            "extract-feats, ten hours",
+            f"extract-feats {inputs.tenfold(options.scale)} ten.h5 --type texture",
+            "ten.h5",
+        ),
         ("decode --continuous", f"decode five.h5 {audio} --continuous -o hour.tsv", "hour.tsv"),
         ("search", f"search {example} {audio} -o found.tsv", "found.tsv"),
         ("search, in the archive", f"search {example} hour.h5 -o found.tsv", "found.tsv"),
@@ -95,7 +100,7 @@ def hour(options):
             costs += harness.alternate([f"kcat {command} --jobs {jobs}"], options)
             outputs.add(Path(output).read_bytes())
         speed_up = harness.check(len(outputs) == 1, f"{costs[1].seconds / costs[0].seconds:.2f}×")
-        harness.row(f"`{title}`, one hour: two cores, one core", *costs, speed_up)
+        harness.row(f"{title}: two cores, one core", *costs, speed_up)
 
 
 def tenfold(options):

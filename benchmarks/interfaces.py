@@ -58,9 +58,9 @@ def _review_times(audio, count, options):
     """With so many detections, evenly spread."""
     apart = 3600 * options.scale / count
     rows = [(audio, at * apart, (at + 0.5) * apart, "tap", at / count) for at in range(count)]
-    inputs.write_table("found.tsv", ("filename", "onset", "offset", "label", "confidence"), rows)
+    inputs.write_table("heard.tsv", ("filename", "onset", "offset", "label", "confidence"), rows)
     Path("judged.tsv").unlink(missing_ok=True)
-    command = ["kcat", "review", "found.tsv", "-o", "judged.tsv", "--no-open"]
+    command = ["kcat", "review", "heard.tsv", "-o", "judged.tsv", "--no-open"]
     server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
     address = ""
 
