@@ -47,9 +47,8 @@ def train(title, source, options):
     return models
 
 
-def listen(title, models, options, audio=None):
+def listen(title, models, audio):
     """In blocks of 50 ms: to sounds that follow each other closely, and to a quiet room."""
-    [audio] = [audio] if audio else inputs.hour(options.scale).glob("*.wav")
     busy = soundfile.read(audio, 600 * RATE, dtype="int16")[0]
     quiet = np.random.default_rng(0).integers(-30, 30, len(busy), np.int16)
     Path("listen.py").write_text(LISTEN)
@@ -64,23 +63,25 @@ def listen(title, models, options, audio=None):
 
 
 def five(options):
-    listen("5 classes", train("5 classes of 5 clips", inputs.few(5), options), options)
+    models = train("5 classes of 5 clips", inputs.few(5), options)
+    listen("5 classes", models, inputs.hour_file(options.scale))
     train("6 classes of 5 clips", inputs.few(6), options)
 
 
 def kitchen(options):
-    listen("20 classes", train("Kitchen20", inputs.kitchen(options.scale), options), options)
+    models = train("Kitchen20", inputs.kitchen(options.scale), options)
+    listen("20 classes", models, inputs.hour_file(options.scale))
 
 
 def classes(options):
     folder = inputs.individuals(options.scale)
     models = train("500 classes of 4 clips", folder / "clips", options)
-    listen("500 classes", models, options, folder / "stream.wav")
+    listen("500 classes", models, folder / "stream.wav")
 
 
 def hour(options):
     """One file of an hour, on one core and on two."""
-    [audio] = inputs.hour(options.scale).glob("*.wav")
+    audio = inputs.hour_file(options.scale)
     example = inputs.clips("hundred", 100) / "000000.wav"
     harness.run(f"kcat train {inputs.few(5)} five.h5 --jobs 2")
     for title, command, output in [
@@ -142,15 +143,6 @@ def tagged(options):
     harness.row("`train`, 41,000 synthetic clips with 200 tags", cost, "–", "–")
 
 
-def main():
-    rows = {row.__name__: row for row in (five, kitchen, classes, hour, tenfold, tagged)}
-    options = harness.parse(__doc__, rows, runs=3)
-    harness.heading("job", "kcat", "0.1.0", "ratio")
-    for name in options.rows:
-        with harness.attempt(name):
-            rows[name](options)
-    harness.finish()
-
-
 if __name__ == "__main__":
-    main()
+    rows = five, kitchen, classes, hour, tenfold, tagged
+    harness.table(__doc__, rows, "job", "kcat", "0.1.0", "ratio")

@@ -115,3 +115,14 @@ def attempt(name):
 def finish():
     if _failures:
         sys.exit(f"Checks failed: {'; '.join(_failures)}")
+
+
+def table(description, functions, *titles):
+    """A whole benchmark whose rows are functions of the options, chosen by their names."""
+    rows = {function.__name__: function for function in functions}
+    options = parse(description, rows, runs=3)
+    heading(*titles)
+    for name in options.rows:
+        with attempt(name):
+            rows[name](options)
+    finish()

@@ -192,9 +192,14 @@ def hour(scale):
     return mixture(scale, "test", 3600 * scale)
 
 
+def hour_file(scale):
+    [audio] = hour(scale).glob("*.wav")
+    return audio
+
+
 def tenfold(scale):
     """That hour ten times over."""
-    [once] = hour(scale).glob("*.wav")
+    once = hour_file(scale)
     blocks = (b for _ in range(10) for b in soundfile.blocks(once, 1 << 20, dtype="int16"))
     return cached("tenfold.wav", lambda path: write_wav(path, blocks))
 

@@ -24,7 +24,7 @@ def timed(function, *arguments, **options):
 
 def recordings(options):
     """A clip of five seconds, and an hour."""
-    return inputs.clips("hundred", 100) / "000021.wav", *inputs.hour(options.scale).glob("*.wav")
+    return inputs.clips("hundred", 100) / "000021.wav", inputs.hour_file(options.scale)
 
 
 def api(options):
@@ -81,15 +81,5 @@ def _review_times(audio, count, options):
         server.wait()
 
 
-def main():
-    rows = {row.__name__: row for row in (api, record, search, review)}
-    options = harness.parse(__doc__, rows, runs=3)
-    harness.heading("job", "small", "large")
-    for name in options.rows:
-        with harness.attempt(name):
-            rows[name](options)
-    harness.finish()
-
-
 if __name__ == "__main__":
-    main()
+    harness.table(__doc__, (api, record, search, review), "job", "small", "large")

@@ -56,7 +56,7 @@ def main():
     options = harness.parse(__doc__, rows, runs=1)
     chosen = [name.split(":") for name in options.rows]
     models = {system: inputs.model(options.scale, system) for _, system in chosen}
-    [once] = inputs.hour(options.scale).glob("*.wav")
+    once = inputs.hour_file(options.scale)
 
     if timed := [pair for pair in chosen if pair[0] != "delay"]:
         tenfold, found = inputs.tenfold(options.scale), {}

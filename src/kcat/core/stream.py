@@ -83,8 +83,7 @@ class Joined(Sliding):
     """Works in small blocks, for the cache's sake, but yields one for each push."""
 
     def push(self, rows: Floats) -> Iterator[Floats]:
-        blocks = list(super().push(rows))
-        return iter([np.concatenate(blocks)] if len(blocks) > 1 else blocks)
+        return as_one(list(super().push(rows)))
 
 
 class Mapped:
@@ -268,6 +267,11 @@ class History:
     def forget(self, before: float) -> None:
         if (surplus := before - (self.stop - len(self._rows))) >= 1:
             self._rows = self._rows[int(min(surplus, len(self._rows))) :]
+
+
+def as_one(blocks: list[Floats]) -> Iterator[Floats]:
+    """The blocks joined, or nothing if there are none."""
+    return iter([np.concatenate(blocks)] if len(blocks) > 1 else blocks)
 
 
 def through(stream: Stream, blocks: Iterable[Floats]) -> Iterator[Floats]:

@@ -5,10 +5,9 @@ Waiting never changes an event, only the moment at which it is announced.
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from kcat.core.arrays import Floats
 from kcat.core.frontend import FrontEnd
+from kcat.core.stream import as_one
 from kcat.features import catalogue
 from kcat.systems.base import Due
 
@@ -43,7 +42,7 @@ class Gate:
 
     def flush(self) -> Iterator[Floats]:
         held, self._held = self._held, []
-        return iter([np.concatenate(held)] if len(held) > 1 else held)
+        return as_one(held)
 
     def _is_onset(self, rows: Floats) -> bool:
         kept, is_onset = 0.5 ** (len(rows) / self._rate / _MEMORY), False

@@ -36,6 +36,16 @@ def delays(model, samples, monkeypatch, **options):
     return [waiting[change] - prompt[change] for change in prompt]
 
 
+def test_waiting_for_several_steps_announces_no_clear_sound_later(model, monkeypatch):
+    def starts():
+        given = changes(model, toy.recording(EVENTS, 7, seed=1))
+        return [(time, onset) for (state, _, onset, _), time in given.items() if state == "start"]
+
+    waiting = starts()
+    monkeypatch.setattr(Search, "due", lambda search, sounding: Due(0, 0))
+    assert waiting == starts() and waiting[0][0] - waiting[0][1] < 0.5
+
+
 def test_sounds_that_stand_out_are_announced_within_a_step_of_the_earliest(model, monkeypatch):
     late = delays(model, toy.recording(EVENTS, 8, seed=1), monkeypatch)
     assert len(late) == 2 * len(EVENTS) and max(late) < 0.11

@@ -85,7 +85,7 @@ def train_texture(
     examples, front_end = _by_class(examples), examples.archive.front_end
     require_sound(examples)
     filters.front_end.require(front_end, str(examples.archive.path))
-    _load_for_jobs(front_end)
+    _load_for_jobs(filters)
     examples = without_lookalikes(examples, filters.bandwidth)
     detectors, verifier, narrow, streams = tuple[Detector, ...](), None, None, None
     if filters.for_events:
@@ -151,12 +151,14 @@ def require_texture(front_end: FrontEnd) -> None:
             raise KcatError(f"the texture system needs {option(name, needed)}, not {given}")
 
 
-def _load_for_jobs(front_end: FrontEnd) -> None:
+def _load_for_jobs(filters: Filters) -> None:
     """What each step's forked jobs would else load, and compute, all over again."""
     import scipy.linalg  # noqa: F401
 
-    for heard, count in (front_end, BANDS), (bands.usual_front_end(), bands.EVENT_BANDS):
-        Augmenter(heard, count, np.random.default_rng(0))
+    rng = np.random.default_rng(0)
+    Augmenter(filters.front_end, BANDS, rng)
+    if filters.for_events:
+        Augmenter(bands.usual_front_end(), bands.EVENT_BANDS, rng)
 
 
 def _report_samples(examples: Examples) -> None:
